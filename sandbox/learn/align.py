@@ -5,13 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 
+from sandbox.learn.controls import Controls
 from sandbox.learn.likeness import headings
 from sandbox.learn.lists import lists_among, page_numbers
 from sandbox.learn.names import telling
-from sandbox.learn.prose import as_prose, multiline_texts
+from sandbox.learn.prose import as_choices, as_prose, multiline_texts
 from sandbox.learn.siblings import (
     Column,
     fixed_labels,
+    hidden_as_in_links,
     hidden_in_one_order,
     lined_up,
     tails_of,
@@ -29,7 +31,7 @@ from sandbox.learn.templates import (
     Slot,
     Space,
 )
-from sandbox.learn.trees import Node, as_map, masked
+from sandbox.learn.trees import PROSE, Node, as_map, masked
 from sandbox.learn.visits import Visit
 from sandbox.learn.wholes import map_names, whole_names
 
@@ -50,7 +52,7 @@ class Aligner:
     def __init__(self, linked: Callable[[Node], str | None], visits: list[Visit]) -> None:
         self.linked, self.wholes, self.maps = linked, whole_names(visits), map_names(visits)
         self.headings: dict[Node, str] = {}
-        self.texts = multiline_texts(visits)
+        self.texts, self.controls = multiline_texts(visits), Controls(visits)
 
     def outcome(self, visits: list[Visit]) -> Outcome:
         frame = Frame([Scope(visit, visit.epoch) for visit in visits])
@@ -147,7 +149,7 @@ class Aligner:
         return repeat
 
     def _element(self, scopes: list[Scope], nodes: list[Node], place: Place) -> Part:
-        first = nodes[0]
+        first, seen = nodes[0], dict(zip(scopes, nodes, strict=True))
         for table in dict.fromkeys(nodes[:20]) if first.tag == "table" else ():
             self.headings |= headings(table)
         names = _names(nodes) or filter(None, [self.headings.get(first)])
@@ -161,7 +163,9 @@ class Aligner:
             return "link" if LINKS.fullmatch(name) else "attribute"
 
         is_text = first.tag == "input" and first.attr("type") in TEXT_TYPES
-        unfilled = is_text and any("value" not in node.attrs for node in nodes)
+        unfilled = is_text and (
+            any("value" not in node.attrs for node in nodes) or self.controls.omits_value(first)
+        )
         if unfilled:
             nodes = [
                 Node(n.tag, None, {**n.attrs, "value": n.attrs.get("value", BLANK)}) for n in nodes
@@ -174,10 +178,11 @@ class Aligner:
             inside = replace(place, kind="script")
         kids = self._content(scopes, nodes, inside)
         ends = Counter(node.gaps[-1] for node in nodes if node.gaps)
-        return Branch(first.tag, attrs, kids, ends.most_common(1)[0][0] if ends else "")
+        end = ends.most_common(1)[0][0] if ends else ""
+        return Branch(first.tag, attrs, kids, end, seen=seen, name="".join(_names(nodes)))
 
     def _content(self, scopes: list[Scope], nodes: list[Node], place: Place) -> list[Part]:
-        nodes = as_prose(nodes, self.texts)
+        nodes = as_choices(as_prose(nodes, self.texts), self.controls.multiple)
         skeletons = [tuple(kid.tag for kid in node.kids) for node in nodes]
         kinds = set(skeletons)
         if kinds == {()} and nodes[0].tag != "textarea":
@@ -215,7 +220,7 @@ class Aligner:
         columns = lined_up([units_of(nodes, lists, tails, labels) for nodes in sequences])
         which = [distinct[tuple(kids.nodes)] for kids in every]
         parts: list[Part] = []
-        for block in _blocks(columns):
+        for block in _blocks(hidden_as_in_links(columns, self.controls.order)):
 
             def fill(chosen: list[int], inside: Place, block: list[Column] = block) -> list[Part]:
                 rows = [(scopes[i], every[i], which[i]) for i in chosen]
@@ -306,7 +311,7 @@ def _choice(
 def _slot(scopes: list[Scope], nodes: list[Node], place: Place) -> Slot:
     slot = Slot(scopes, [node.value for node in nodes], place)
     slot.mark = next((node.mark for node in nodes if node.mark), None)
-    slot.prose = nodes[0].tag if nodes[0].tag in ("#paragraphs", "#lines") else ""
+    slot.prose = nodes[0].tag if nodes[0].tag in PROSE else ""
     place.frame.slots.append(slot)
     return slot
 

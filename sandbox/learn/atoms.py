@@ -201,7 +201,7 @@ def _page_numbers(frame: Frame, more: list[Expr]) -> Iterator[Expr]:
 
 def _request_atoms(scopes: Sequence[Scope]) -> Iterator[Expr]:
     first = scopes[0].visit
-    for name in dict.fromkeys(name for scope in scopes for name in scope.visit.inputs):
+    for name in dict.fromkeys(n for s in scopes for n in (*s.visit.inputs, *s.visit.unticked)):
         if not TOKEN_NAME.search(name):
             yield input_of(name, 2 if first.writes else 2.6)
     for name in first.path:

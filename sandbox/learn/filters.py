@@ -1,7 +1,7 @@
 """Stage 7's `WHERE`: each input's part is found on its own, so that they can be combined anew."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
@@ -90,11 +90,21 @@ def _by_value(
     words = set(words_of(said))
     spaced = " ".join(words_of(said)) + " " + re.sub(r"[\w.\[\]`'\"]", " ", said)
     ranked: list[tuple[tuple[float, ...], Filter]] = []
-    for field, (op, skipped) in ((f, c) for f in fields for c in _comparisons(param, f, using)):
+    by_value: dict[str, list[Listing]] = defaultdict(list)
+    for listing in using:
+        by_value[plain(listing.given(param))].append(listing)
+    groups = [(group[0].given(param), group) for group in by_value.values()]
+    for field, (op, skipped) in ((f, c) for f in fields for c in _comparisons(f, groups)):
         named = is_named(field, words)
         candidate = _comparison(param, trigger, field, op, skipped)
         active = [x for x in using if candidate.applies(x)]
-        dropped = sum(candidate.test(key, x) is False for x in active for key in missing[x])
+        dropped = sum(
+            times
+            for value, group in groups
+            if plain(value) not in skipped
+            for cell, times in _cells(field, group, missing.__getitem__).items()
+            if compares(cell, op, value) is False
+        )
         shown = {plain(x.given(param)) for x in active if x.keys}
         hinted = (
             bool(re.search(HINTS[op], spaced))
@@ -116,10 +126,15 @@ def _by_value(
     return max(ranked, key=lambda each: each[0])[1] if ranked else None
 
 
+def _cells(field: Field, listings: list[Listing], rows: Absent) -> Counter[Any]:
+    return Counter(field.get(key, x.epoch) for x in listings for key in rows(x))
+
+
 def _comparisons(
-    param: str, field: Field, using: list[Listing]
+    field: Field, groups: list[tuple[Any, list[Listing]]]
 ) -> Iterator[tuple[str, frozenset[str]]]:
-    """The operators under which every row that was shown passes."""
+    """The operators under which every row passes that was shown for each value."""
+    shown = [(value, _cells(field, group, lambda x: x.keys)) for value, group in groups]
     ops = (
         ["has"]
         if field.many
@@ -129,11 +144,8 @@ def _comparisons(
     )
     for op in ops + ["starts", "ends"] * (field.sort == "text" and not field.many):
         failing = set()
-        for listing in using:
-            value = listing.given(param)
-            if any(
-                compares(field.get(key, listing.epoch), op, value) is False for key in listing.keys
-            ):
+        for value, cells in shown:
+            if any(compares(cell, op, value) is False for cell in cells):
                 failing.add(plain(value))
                 if op not in ("=", "is") or plain(value).lower().strip("_") not in (
                     "all",

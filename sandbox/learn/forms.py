@@ -43,7 +43,8 @@ def forms_for(target: Target) -> list[Form]:
     if target.kind == "effect":
         forms.append(lambda atom: call(formats.trimmed, atom, cost=0.5))
     if target.kind == "text":
-        forms += [_labelled, lambda atom: call(formats.one_line, atom, cost=0.5)]
+        joint = "\n" if any("\n" in text for text in texts) else ", "
+        forms += [lambda atom: _labelled(atom, joint), lambda atom: call(formats.one_line, atom, cost=0.5)]
     return forms + _shortening(texts)
 
 
@@ -71,18 +72,18 @@ def _fixed(atom: Expr, places: int, thousands: str | None, point: str) -> Expr:
     return replace(call(formats.fixed, atom, places, *options, cost=0.5), assume=assume)
 
 
-def _labelled(atom: Expr) -> Expr:
+def _labelled(atom: Expr, joint: str) -> Expr:
     labels = atom.column.labels if atom.column else {}
 
     def assume(scope: Scope, shown: Any) -> None:
         values = {label: value for value, label in labels.items()}
-        names = plain(shown).split(", ") if shown else []
+        names = plain(shown).split(joint) if shown else []
         if atom.assume and atom.column and all(name in values for name in names):
             chosen = [values[name] for name in names]
             several = any(isinstance(cell, list) for cell in atom.column.values())
             atom.assume(scope, chosen if several else next(iter(chosen), None))
 
-    found = call(formats.labelled, atom, labels, ", ", cost=1)
+    found = call(formats.labelled, atom, labels, joint, cost=1)
     return replace(found, assume=assume) if labels else atom
 
 

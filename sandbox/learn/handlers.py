@@ -175,6 +175,12 @@ def is_needed(handler: Handler) -> bool:
         return False  # With no rows behind it, a choice by inputs only says what was recorded.
     takes_new = any(not rule.startswith("OneOf") for rule in handler.rules.values())
     dynamic = any(expr.kind != "constant" for expr in exprs) or handler.queries()
+    visits = handler.usual.visits
+    # Replay cannot tell that a page with a fresh token each time was the same on other data.
+    dynamic = dynamic or all(
+        len(set(series)) > 1
+        for series in ([v.epoch for v in visits], [v.response.body.digest for v in visits])
+    )
     return bool(handler.steps or dynamic or takes_new or handler.usual.first.path)
 
 

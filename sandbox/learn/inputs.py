@@ -30,31 +30,13 @@ class Use:
     refused: set[tuple[str, str]]
 
 
-def form_fields(visits: Sequence[Visit]) -> dict[str, list[Node]]:
-    """Every form control that a page showed, by name."""
-    found: dict[str, list[Node]] = {}
-    seen: set[Node] = set()
-
-    def walk(node: Node) -> None:
-        if node not in seen:
-            seen.add(node)
-            if node.tag in ("input", "select", "textarea") and node.attr("name"):
-                found.setdefault(node.attr("name"), []).append(node)
-            for kid in node.kids:
-                walk(kid)
-
-    for visit in visits:
-        if "body" in visit.tree.attrs:
-            walk(visit.tree.attrs["body"])
-    return found
-
-
 def rules_of(
     visits: Sequence[Visit], use: Use, fields: dict[str, list[Node]], tables: list[Table]
 ) -> dict[str, str]:
     """The code of each input's rule."""
     rules = {}
-    for name in dict.fromkeys(name for visit in visits for name in visit.inputs):
+    unticked = [name for visit in visits for name in visit.unticked if name in use.columns]
+    for name in dict.fromkeys([*(name for visit in visits for name in visit.inputs), *unticked]):
         values = [
             visit.inputs.get(name) for visit in visits if visit.inputs.get(name) is not UNKNOWN
         ]

@@ -12,6 +12,7 @@ from sandbox.learn.paging import is_seek
 from sandbox.learn.targets import Target
 from sandbox.learn.templates import Scope
 from sandbox.recording.formats import otherwise
+from sandbox.recording.terms import query_string
 from sandbox.recording.unknown import UNKNOWN
 
 LINK = re.compile(r"(https?://[^\s?#]*|\.{0,2}/[^\s?#]*|[\w.-]*(?=\?))(\?[^\s#]*)?")
@@ -92,7 +93,14 @@ def _link(
     entries = ", ".join(f"{literal(name)}: {expr.code}" for name, expr in changes.items())
     options = ", keep=True" * keep + ", by_name=True" * by_name
     code = f"link({path.code}, {{{entries}}}{options})"
-    return combined(code, lambda scope: shown.get(scope, UNKNOWN), 1, path, *changes.values())
+
+    def at(scope: Scope) -> Any:
+        if scope in shown or (address := path.at(scope)) is UNKNOWN:
+            return shown.get(scope, UNKNOWN)
+        values = {name: expr.at(scope) for name, expr in changes.items()}
+        return f"{address}?{query_string(scope.visit.query * keep, values, by_name)}".rstrip("?")
+
+    return combined(code, at, 1, path, *changes.values())
 
 
 def _by_name(pairs: list[tuple[str, str]]) -> Query:

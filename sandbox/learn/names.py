@@ -33,6 +33,7 @@ KIT_WORDS = frozenset(
         "gap",
         "given",
         "key",
+        "lines",
         "link",
         "listed",
         "lookup",

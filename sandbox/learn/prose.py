@@ -1,6 +1,8 @@
-"""Typed text that the app shows as paragraphs or with line breaks, which is still one value."""
+"""One value that the app shows as several elements: paragraphs, lines, a badge for each choice."""
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import groupby
 
 from sandbox.learn.trees import Node
 from sandbox.learn.visits import Visit, fields_in
@@ -25,6 +27,46 @@ def as_prose(nodes: list[Node], texts: set[str]) -> list[Node]:
         if found is None or found.tag != kind:
             return node
         return Node(node.tag, None, node.attrs, (found,), ("", ""))
+
+    return [changed(node) for node in nodes]
+
+
+def as_shown(kids: Sequence[Node]) -> Sequence[Node]:
+    """These children as one text, if they are paragraphs or lines."""
+    found = _prose(Node("div", kids=tuple(kids)))
+    return [found] if found else kids
+
+
+def as_choices(nodes: list[Node], labels: set[str]) -> list[Node]:
+    """Each run of like elements that name the choices of a multiple select becomes one text."""
+
+    def wrapper(kid: Node) -> object:
+        named = len(kid.kids) == 1 and kid.kids[0].tag == "#text" and kid.kids[0].value in labels
+        attrs = [(name, value.value) for name, value in kid.attrs.items()]
+        return (kid.tag, *attrs) if named and kid.tag not in ("option", "label", "td") else None
+
+    runs = {
+        node: [(kind, list(run)) for kind, run in groupby(node.kids, wrapper)]
+        for node in (dict.fromkeys(nodes) if labels else ())
+    }
+    several = {kind for found in runs.values() for kind, run in found if kind and len(run) > 1}
+    varies = len({node.text() for node in runs}) > 1
+    if not several or not varies:
+        return nodes
+
+    @cache
+    def changed(node: Node) -> Node:
+        kids: list[Node] = []
+        gaps, at = [], 0
+        for kind, run in runs[node]:
+            if kind in several:
+                mark = Node(run[0].tag, None, run[0].attrs, gaps=(node.gaps[at + 1][:1],))
+                kids.append(Node("#each", "\n".join(kid.text() for kid in run), mark=mark))
+                gaps.append(node.gaps[at])
+            else:
+                kids, gaps = kids + run, gaps + list(node.gaps[at : at + len(run)])
+            at += len(run)
+        return Node(node.tag, None, node.attrs, tuple(kids), (*gaps, *node.gaps[-1:]))
 
     return [changed(node) for node in nodes]
 

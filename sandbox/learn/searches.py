@@ -34,6 +34,11 @@ def search_of(
     passed_over = {
         f: {(x.given(param), f.get(k, x.epoch)) for x in using for k in missing[x]} for f in texts
     }
+    # No way of searching finds more than this one.
+    passed_over = {
+        f: {(term, text) for term, text in pairs if _matches(term, "any", True, [text]) is True}
+        for f, pairs in passed_over.items()
+    }
     for way in product(("ascii", "any", "exact"), (False, True, "start")):
         allowed = [
             f

@@ -1,7 +1,7 @@
 """Lines up an element's children across all its occurrences."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, groupby, pairwise
 
@@ -163,6 +163,25 @@ def hidden_in_one_order(sequences: list[Sequence[Node]]) -> list[Sequence[Node]]
         ]
         for nodes in sequences
     ]
+
+
+def hidden_as_in_links(columns: list[Column], order: set[tuple[str, str]]) -> list[Column]:
+    """Hidden fields that were never seen together stand as their inputs do in the app's links."""
+
+    def compared(one: Column, other: Column) -> int:
+        if both := one.units.keys() & other.units.keys():
+            return one.units[min(both)].at - other.units[min(both)].at
+        names = one.samples[0].attr("name"), other.samples[0].attr("name")
+        return (names[::-1] in order) - (names in order)
+
+    def arranged(run: list[Column]) -> Iterator[Column]:
+        while run:
+            first = next((c for c in run if all(compared(c, other) <= 0 for other in run)), run[0])
+            run.remove(first)
+            yield first
+
+    runs = groupby(columns, lambda column: _is_hidden(column.samples[0]))
+    return [column for hidden, run in runs for column in (arranged(list(run)) if hidden else run)]
 
 
 def _is_hidden(node: Node) -> bool:

@@ -11,6 +11,7 @@ from sandbox.learn.columns import Store, is_unknown_throughout
 from sandbox.learn.conditions import condition, negation
 from sandbox.learn.explain import Explainer
 from sandbox.learn.expressions import UNEXPLAINED, Expr, constant
+from sandbox.learn.fills import fill_cells
 from sandbox.learn.fitting import assumed
 from sandbox.learn.keys import described
 from sandbox.learn.names import akin, is_id_name, words_of
@@ -90,8 +91,12 @@ class Slots:
         if not self.patience:
             return constant(slot.values[0]) if slot.constant and not target.few else UNEXPLAINED
         atoms = self.atoms(slot.place.frame)
-        if slot not in self.options:
-            return Explainer(atoms).settle(target)
+        found = self._test(slot, target) if slot in self.options else Explainer(atoms).settle(target)
+        fill_cells(found, target, atoms)
+        return found
+
+    def _test(self, slot: Slot, target: Target) -> Expr:
+        atoms = self.atoms(slot.place.frame)
         for part in parts_in(self.options[slot].body):
             plain_slot = isinstance(part, Slot) and part.expr is None and not part.constant
             if plain_slot and isinstance(part, Slot) and part.place.frame is slot.place.frame:

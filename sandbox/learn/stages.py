@@ -8,6 +8,7 @@ from dataclasses import replace
 from sandbox.learn.align import Aligner
 from sandbox.learn.asides import is_paging, split_asides
 from sandbox.learn.atoms import Atoms, aggregate, message_atoms, subjects_of
+from sandbox.learn.borrowing import borrow_parts
 from sandbox.learn.cascades import assume_not_binned, find_cascades
 from sandbox.learn.columns import Store, mark_roots, name_handles, order_columns, tie_rows
 from sandbox.learn.effects import Effects
@@ -19,7 +20,6 @@ from sandbox.learn.grouping import by_outcome
 from sandbox.learn.handlers import Handler, column_for, finish, is_needed, sort_outcomes
 from sandbox.learn.headers import narrowed_atoms, sort_atoms
 from sandbox.learn.history import History
-from sandbox.learn.inputs import form_fields
 from sandbox.learn.keys import Links
 from sandbox.learn.list_atoms import neighbour_atoms, place_atom, query_atoms
 from sandbox.learn.memory import find_memories
@@ -56,6 +56,7 @@ class Learner:
         self.visits = mark_other_changes(self.visits)
         aligner = Aligner(self.links.linked, self.visits)
         self.outcomes = [aligner.outcome(visits) for visits in by_outcome(self.visits)]
+        self.controls = aligner.controls
         keep_objects_whole(self.visits, aligner.wholes)
         settle_tokens(self.outcomes)
         self.tables = Entities(self.outcomes, self.links).tables
@@ -95,6 +96,7 @@ class Learner:
         self._atoms.clear()
         slots.settle_rest(lambda slot: True)
         share_records(self.outcomes)
+        borrow_parts(self.outcomes)
         doubt_empty_references(self.outcomes)
         return self._finished()
 
@@ -298,10 +300,9 @@ class Learner:
             self.handlers.remove(handler)
 
     def _finished(self) -> Model:
-        fields = form_fields(self.visits)
         for handler in list(self.handlers):
             with self._attempt(handler):
-                finish(handler, self.visits, fields, self.tables)
+                finish(handler, self.visits, self.controls.named, self.tables)
             for other in self.endpoints:
                 if other.method == handler.endpoint.method and "{" not in other.path:
                     for name, word in (handler.endpoint.parameters(other.path) or {}).items():

@@ -78,7 +78,7 @@ class Slot:
     optional: bool = False
     """Whether its attribute is left out when it is empty."""
     prose: str = ""
-    """`#paragraphs` or `#lines`, where the app shows a text so."""
+    """`#paragraphs` or `#lines`, where the app shows a text so; `#each` for a `mark` a line."""
     bare: bool = True
     """Whether it is text that stands among elements, rather than all that an element holds."""
 
@@ -101,6 +101,9 @@ class Branch:
     """The white space after its last child."""
     shared: tuple[str, Handle] | None = None
     """The name of its function and the row that it shows, where several answers share it."""
+    seen: dict[Scope, Node] = field(default_factory=dict)
+    """The elements that it stands for."""
+    name: str = ""
 
 
 @dataclass(eq=False)

@@ -25,6 +25,7 @@ ID = re.compile(
 MARKUP = re.compile(r"\s*<([a-z][\w-]*)\b.*(</\w[\w-]*>|/>)\s*", re.S)
 FRAGMENT_PARENTS = {"tr": "tbody", "td": "tr", "th": "tr", "tbody": "table", "thead": "table"}
 VERBATIM = {"pre", "textarea"}
+PROSE = ("#paragraphs", "#lines", "#each")
 JS_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -49,7 +50,7 @@ class Node:
 
     @property
     def is_leaf(self) -> bool:
-        return self.tag in ("#value", "#text", "#line", "#paragraphs", "#lines")
+        return self.tag in ("#value", "#text", "#line", *PROSE)
 
     def attr(self, name: str) -> Any:
         return self.attrs[name].value if name in self.attrs else None

@@ -38,6 +38,8 @@ def new_value(
     inputs = [
         atom for atom in inputs if atom.name[0] != "{" or column.origin == column.table.scoped_by
     ]
+    sent = {name for scope in explainer.atoms.frame.scopes for name in scope.visit.inputs}
+    inputs = [a for a in inputs if a.name in sent or a.name[0] == "{" or _is_box(a, column)]
     inputs.sort(
         key=lambda a: (not same_name(a.name, column.origin), not akin(a.name, column.origin))
     )
@@ -71,6 +73,13 @@ def new_value(
     if found and found.kind == "constant" and not _may_be_default(found, target, column):
         found = None
     return found or _fresh_token(target) or UNEXPLAINED
+
+
+def _is_box(atom: Expr, column: Column) -> bool:
+    """Whether an input that no write sent is this column's, and was merely never ticked."""
+    return same_name(atom.name, column.origin) and all(
+        isinstance(value, bool | list | None) for value in column.values()
+    )
 
 
 def _or_null(expr: Expr, column: Column) -> Expr:

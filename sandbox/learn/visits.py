@@ -59,6 +59,8 @@ class Visit:
     """The write just before this page, which may have left a message for it."""
     remembered: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The filter that the app kept at this time for each list that has one, by endpoint id."""
+    unticked: tuple[str, ...] = ()
+    """The boxes and multiple selects of the form that sent it, where nothing was chosen."""
 
     @property
     def is_page(self) -> bool:
@@ -144,6 +146,7 @@ def visits_of(recording: Recording, endpoints: Endpoints) -> list[Visit]:
         usable = [x for x in capture.exchanges if x.n not in outside]
         found = [v for x in usable for v in _visits(x, endpoint_of[id(x)], trees)]
         _mark_turned_away(found)
+        _note_unticked(found)
         flash = None
         for visit in _apart_from_writes(found):
             visit.before = epoch
@@ -169,6 +172,29 @@ def _mark_turned_away(visits: list[Visit]) -> None:
     found = {visit.endpoint.id for visit in visits if not _is_null(visit)}
     for visit in visits:
         visit.came_up_empty = _is_null(visit) and visit.endpoint.id in found
+
+
+def _note_unticked(visits: list[Visit]) -> None:
+    page = None
+    for visit in visits:
+        if page and visit.endpoint.kind == "write" and visit.exchange.request.media_type in FORMS:
+            forms = [dict(_controls(form)) for form in _forms(page)]
+            form = max(forms, key=lambda form: len(form.keys() & visit.inputs), default={})
+            if 2 * len(form.keys() & visit.inputs) > len(visit.inputs):
+                visit.unticked = tuple(n for n in form if form[n] and n not in visit.inputs)
+        page = visit.tree.attrs["body"] if visit.is_page else page
+
+
+def _forms(node: Node) -> Iterator[Node]:
+    yield from [node] if node.tag == "form" else (form for k in node.kids for form in _forms(k))
+
+
+def _controls(node: Node) -> Iterator[tuple[str, bool]]:
+    """The names of the controls, each with whether it is left out when nothing is chosen."""
+    if node.attr("name"):
+        yield node.attr("name"), node.attr("type") == "checkbox" or "multiple" in node.attrs
+    for kid in node.kids:
+        yield from _controls(kid)
 
 
 def _is_null(visit: Visit) -> bool:

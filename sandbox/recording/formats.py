@@ -85,6 +85,11 @@ def one_line(value: Any) -> str:
 
 
 @spreading
+def lines(value: Any) -> list[str]:
+    return plain(value).splitlines()
+
+
+@spreading
 def labelled(values: Any, labels: Mapping[str, str], joint: str) -> str:
     """The labels of the chosen options, as one text."""
     return joint.join(labels[plain(value)] for value in listed(values))

@@ -89,6 +89,9 @@ def _constant(branch: Branch, name: str) -> str | None:
 
 def _slot(slot: Slot, context: Context) -> str:
     expr = slot.expr or UNEXPLAINED
+    if slot.prose == "#each" and slot.mark:
+        item = f"{_inert(_opening(slot.mark))}{{{{ label }}}}</{slot.mark.tag}>{slot.mark.gaps[0]}"
+        return f"{{% for label in lines({expr.code}) %}}{item}{{% endfor %}}"
     if slot.prose:
         return f"{{{{ {expr.operand}|{slot.prose[1:]} }}}}"
     if slot.mark and context.searched:
@@ -104,9 +107,13 @@ def _marked_parts(expr: Expr) -> Sequence[Expr]:
     return [expr] if "unknown" not in expr.uses else expr.parts or (expr,)
 
 
-def _marked(expr: Expr, mark: Node, search: Search) -> str:
+def _opening(mark: Node) -> str:
     attributes = "".join(f' {name}="{escape(node.value)}"' for name, node in mark.attrs.items())
-    opening = re.sub(r"(?<=-)\d+\b", "{n}", f"<{mark.tag}{attributes}>")
+    return f"<{mark.tag}{attributes}>"
+
+
+def _marked(expr: Expr, mark: Node, search: Search) -> str:
+    opening = re.sub(r"(?<=-)\d+\b", "{n}", _opening(mark))
     arguments = f"inputs[{literal(search.param)}], {literal(opening)}, {literal(f'</{mark.tag}>')}"
     options = f"phrase={search.phrase}, exact={search.exact}"
     return f"{{{{ {expr.operand}|highlight({arguments}, {options}) }}}}"

@@ -1,0 +1,144 @@
+"""Lets a page that was seldom seen use a part of another page, if that gives the same.
+
+A rejected form, a "not found" page or a fragment is recorded twice at best, so that a count or
+a list of options in it looks constant. The pages that it is cut from were seen many times.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sandbox.learn.handlers import slots_in
+from sandbox.learn.likeness import signature
+from sandbox.learn.queries import Query
+from sandbox.learn.rehearsal import Rehearsal
+from sandbox.learn.tables import Handle
+from sandbox.learn.templates import Branch, Option, Outcome, Part, Repeat, parts_in
+
+TRIED = 5
+"""How many of the best known parts of a kind are tried in one place."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """An element of a template, or only what is inside it."""
+
+    branch: Branch
+    whole: bool
+
+    @property
+    def parts(self) -> list[Part]:
+        return [self.branch] if self.whole else self.branch.kids
+
+    @cached_property
+    def doubt(self) -> tuple[int, int]:
+        """Less for one with fewer unknown parts, and then for one that was seen to vary more."""
+        unknown = sum(not s.expr or "unknown" in s.expr.uses for s in slots_in(self.parts))
+        unknown += sum(not (r.query or r.length or r.unrolled) for r in self.repeats)
+        forms = {node if self.whole else node.kids for node in self.branch.seen.values()}
+        return unknown, -len(forms)
+
+    @cached_property
+    def repeats(self) -> list[Repeat]:
+        return [part for part in parts_in(self.parts) if isinstance(part, Repeat)]
+
+    @cached_property
+    def uses(self) -> set[object]:
+        """What it needs from around it."""
+        used = {used for slot in slots_in(self.parts) if slot.expr for used in slot.expr.uses}
+        used |= {repeat.query for repeat in self.repeats if repeat.query}
+        used |= {query.parent[1] for query in used if isinstance(query, Query) and query.parent}
+        return used - {row for repeat in self.repeats for row in repeat.frame.handles}
+
+    @cached_property
+    def is_lendable(self) -> bool:
+        """Whether it shows data, and nothing of its own request."""
+        exprs = [slot.expr for slot in slots_in(self.parts) if slot.expr]
+        own = any(e.flows or "inputs[" in e.code for e in exprs) or "message" in self.uses
+        own |= any(isinstance(used, Query) and used.params for used in self.uses)
+        return bool(self.uses - {"unknown"}) and not own
+
+    @cached_property
+    def has_controls(self) -> bool:
+        return any(slot.place.kind == "control" for slot in slots_in(self.parts))
+
+
+def borrow_parts(outcomes: Sequence[Outcome]) -> None:
+    lenders: dict[object, list[Cut]] = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.first.endpoint.kind == "read" and not outcome.first.rejected:
+            for part in parts_in([outcome.template]):
+                if isinstance(part, Branch) and part.seen:
+                    cuts = (Cut(part, whole) for whole in (True, False))
+                    lenders[_kind(part)] += [cut for cut in cuts if cut.is_lendable]
+    for cuts in lenders.values():
+        cuts.sort(key=lambda cut: cut.doubt)
+    loans = [
+        loan
+        for outcome in outcomes
+        for loan in _loans(outcome.template.attrs.get("body", []), outcome, lenders)
+    ]
+    # No lender changes before all are chosen, so that each is lent as it was tried.
+    parts = [(own, lent.whole, dict(lent.branch.attrs), lent.branch.kids) for own, lent in loans]
+    for own, whole, attrs, kids in parts:
+        own.attrs, own.kids = attrs if whole else own.attrs, kids
+
+
+def _kind(branch: Branch) -> object:
+    node = next(iter(branch.seen.values()))
+    return node.tag if node.tag == "select" else (signature(node), branch.name)
+
+
+def _loans(
+    parts: Sequence[Part], outcome: Outcome, lenders: dict[object, list[Cut]]
+) -> Iterator[tuple[Branch, Cut]]:
+    for part in parts:
+        if isinstance(part, Option):
+            yield from _loans(part.body, outcome, lenders)
+        elif isinstance(part, Branch):
+            cuts = lenders.get(_kind(part), []) if part.seen else []
+            if lent := _lender(part, outcome, cuts):
+                yield part, lent
+            else:
+                inner = [*(p for ps in part.attrs.values() for p in ps), *part.kids]
+                yield from _loans(inner, outcome, lenders)
+
+
+def _lender(branch: Branch, outcome: Outcome, cuts: list[Cut]) -> Cut | None:
+    own = {whole: Cut(branch, whole) for whole in (True, False)}
+    # A form that comes back holds what was sent, even where that happened to be the row's own.
+    echoes = outcome.first.endpoint.kind == "write" and not outcome.first.writes
+    better = (
+        cut
+        for cut in cuts
+        if cut.doubt < own[cut.whole].doubt and not (echoes and cut.has_controls)
+        if all(len(parts) for parts in (cut.parts, own[cut.whole].parts))
+    )
+    tried = 0
+    for cut in better:
+        if (rows := _counterparts(cut, outcome)) is None:
+            continue
+        if (fits := Rehearsal(rows).gives(cut.parts, branch.seen, cut.whole)) is True:
+            return cut
+        if (tried := tried + (fits is not False)) == TRIED:
+            break
+    return None
+
+
+def _counterparts(cut: Cut, outcome: Outcome) -> dict[Handle, Handle] | None:
+    """The borrower's row for each that the lender reads. The code has to call both the same."""
+    rows = {(row.table, row.code): row for row in outcome.frame.handles}
+    lists = {
+        part.query.variable: part.query.name
+        for part in parts_in([outcome.template])
+        if isinstance(part, Repeat) and part.query
+    }
+    taken = {*outcome.first.path, *(row.code for row in outcome.frame.handles)}
+    for query in (used for used in cut.uses if isinstance(used, Query)):
+        if lists.get(query.variable, query.name) != query.name or query.variable in taken:
+            return None
+    needed = [used for used in cut.uses if isinstance(used, Handle)]
+    if any((row.table, row.code) not in rows for row in needed):
+        return None
+    return {row: rows[row.table, row.code] for row in needed}

@@ -1,0 +1,36 @@
+"""Reads cells back from what a page makes of them: an icon says that a flag is set."""
+
+from collections import defaultdict
+from typing import Any
+
+from sandbox.learn.atoms import Atoms
+from sandbox.learn.expressions import Expr
+from sandbox.learn.targets import Target
+from sandbox.recording.formats import plain
+from sandbox.recording.unknown import UNKNOWN
+
+MOST_VALUES = 40
+
+
+def fill_cells(expr: Expr, target: Target, atoms: Atoms) -> None:
+    """Where a target follows one cell, a value that only one of the column's gives tells which."""
+    if expr.kind == "constant" or expr.assume or "unknown" in expr.uses:
+        return
+    cells = [atom for atom in atoms.all() if atom.assume and atom.column in expr.uses]
+    for cell in (cell for cell in cells if cell.uses <= expr.uses):
+        assert cell.assume and cell.column
+        held = [cell.at(scope) for scope in target.scopes]
+        if not any(value is UNKNOWN for value in held):
+            continue
+        causes: dict[str, dict[str, Any]] = defaultdict(dict)
+        for text, value in zip(target.texts, held, strict=True):
+            if value is not UNKNOWN:
+                causes[text][plain(value)] = value
+        values = [text for found in causes.values() for text in found]
+        every = set(map(plain, cell.column.values()))
+        if len(values) != len(set(values)) or every - set(values) or len(every) > MOST_VALUES:
+            continue
+        for scope, text, value in zip(target.scopes, target.texts, held, strict=True):
+            if value is UNKNOWN and len(causes[text]) == 1:
+                cell.assume(scope, *causes[text].values())
+        atoms.forget()
