@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from sandbox.learn.controls import Controls
 from sandbox.learn.likeness import headings
 from sandbox.learn.lists import lists_among, page_numbers
-from sandbox.learn.names import telling
+from sandbox.learn.names import telling, words_of
 from sandbox.learn.prose import as_choices, as_prose, multiline_texts
 from sandbox.learn.siblings import (
     Column,
@@ -52,6 +52,7 @@ class Aligner:
     def __init__(self, linked: Callable[[Node], str | None], visits: list[Visit]) -> None:
         self.linked, self.wholes, self.maps = linked, whole_names(visits), map_names(visits)
         self.headings: dict[Node, str] = {}
+        self.labels: dict[Node, str] = {}
         self.texts, self.controls = multiline_texts(visits), Controls(visits)
 
     def outcome(self, visits: list[Visit]) -> Outcome:
@@ -152,7 +153,8 @@ class Aligner:
         first, seen = nodes[0], dict(zip(scopes, nodes, strict=True))
         for table in dict.fromkeys(nodes[:20]) if first.tag == "table" else ():
             self.headings |= headings(table)
-        names = _names(nodes) or filter(None, [self.headings.get(first)])
+        names = [self.labels[first]] if first in self.labels else _names(nodes)
+        names = names or [*filter(None, [self.headings.get(first)])]
         place = replace(place, names=(*place.names[-2:], *names), objects=())
         if first.tag in FIELDS:
             place = replace(place, field=first)
@@ -262,6 +264,8 @@ class Aligner:
             return [repeat]
         gaps = Counter(kids.gaps[column.units[which].at] for _, kids, which in rows)
         nodes = [column.units[which].node for _, _, which in rows]
+        if (label := column.units[rows[0][2]].label) and not place.field:
+            self.labels[nodes[0]] = "_".join(words_of(label)[:3])
         return [Space(gaps.most_common(1)[0][0]), self.one(scopes, nodes, place)]
 
     def _words(self, scopes: list[Scope], nodes: list[Node], place: Place) -> list[Part]:

@@ -105,7 +105,7 @@ def row_atoms(handle: Handle, tables: list[Table], cost: float) -> Iterator[Expr
 
 
 def _paths(table: Table, depth: int) -> Iterator[tuple[Column, ...]]:
-    for column in table.columns.values():
+    for column in (column for column in table.columns.values() if not column.spare):
         yield (column,)
         if column.reference and depth:
             yield from ((column, *rest) for rest in _paths(column.reference, depth - 1))
@@ -212,6 +212,7 @@ def _request_atoms(scopes: Sequence[Scope]) -> Iterator[Expr]:
                 f"query_text({by_name})",
                 lambda scope, by_name=by_name: query_string(scope.visit.query, {}, by_name),  # type: ignore[misc]
                 4,
+                kind="query",
             )
 
 

@@ -33,11 +33,11 @@ class Cut:
 
     @cached_property
     def doubt(self) -> tuple[int, int]:
-        """Less for one with fewer unknown parts, and then for one that was seen to vary more."""
+        """Less for one with fewer unknown parts, and then for one that was seen far more."""
         unknown = sum(not s.expr or "unknown" in s.expr.uses for s in slots_in(self.parts))
         unknown += sum(not (r.query or r.length or r.unrolled) for r in self.repeats)
-        forms = {node if self.whole else node.kids for node in self.branch.seen.values()}
-        return unknown, -len(forms)
+        times = {(scope.visit.exchange.request.url, scope.epoch) for scope in self.branch.seen}
+        return unknown, -len(times).bit_length()
 
     @cached_property
     def repeats(self) -> list[Repeat]:
@@ -53,11 +53,11 @@ class Cut:
 
     @cached_property
     def is_lendable(self) -> bool:
-        """Whether it shows data, and nothing of its own request."""
+        """Whether it shows nothing of its own request."""
         exprs = [slot.expr for slot in slots_in(self.parts) if slot.expr]
         own = any(e.flows or "inputs[" in e.code for e in exprs) or "message" in self.uses
         own |= any(isinstance(used, Query) and used.params for used in self.uses)
-        return bool(self.uses - {"unknown"}) and not own
+        return not own
 
     @cached_property
     def has_controls(self) -> bool:
@@ -113,6 +113,7 @@ def _lender(branch: Branch, outcome: Outcome, cuts: list[Cut]) -> Cut | None:
         cut
         for cut in cuts
         if cut.doubt < own[cut.whole].doubt and not (echoes and cut.has_controls)
+        if cut.uses or own[cut.whole].uses
         if all(len(parts) for parts in (cut.parts, own[cut.whole].parts))
     )
     tried = 0

@@ -197,7 +197,7 @@ class Store:
             )
         for key, epoch, value in cells:
             column.note(
-                key, epoch, None if column.reference and value == "" else like(column, value)
+                key, epoch, None if (column.reference or column.form) and value == "" else like(column, value)
             )
         return cell_of(owner, (column,), 2)
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from sandbox.learn.atoms import Atoms, equal_where
 from sandbox.learn.expressions import Expr, combined, literal, looked_up
-from sandbox.learn.names import akin
+from sandbox.learn.names import akin, words_of
+from sandbox.learn.orders import SORT_WORDS
 from sandbox.learn.targets import Target
 from sandbox.learn.templates import Scope
 from sandbox.learn.visits import SEARCH_NAMES
@@ -68,17 +69,21 @@ def _predicates(
         if len(present) < 2:
             continue
         varying.append(atom)
-        own = atom.code in inside or (atom.kind == "count" and bool(atom.uses & inside))
+        own = atom.code in inside or (atom.kind in ("count", "flag") and bool(atom.uses & inside))
         own |= target.kind == "effect" and atom.column in inside
         cost = 0.0 if own else max(atom.cost - 2 * akin(atom.name, target.name), 0.5)
         empty = sum(m for text, m in present.items() if not values[text] and text in (*EMPTY, "0"))
         yield Predicate(domain & ~empty & ~unknown, unknown, cost, _at_cost(atom, cost))
         if atom.name.startswith("{"):
             continue
+        if atom.kind == "query":
+            continue
         if atom.kind == "input" and "" in present:
             # A form carries the sort input on whenever it was sent, even emptied.
             carried = own and any(a.kind == "sort" and a.name == atom.name for a in atoms.all())
             yield _sent(atom, atoms, cost + (-0.1 if carried else 0.3))
+        if _is_typed(atom, present):
+            continue
         if (
             atom.kind in ("key", "left", "sort")
             or (len(present) > 12 and atom.kind not in ("input", "count"))
@@ -90,7 +95,8 @@ def _predicates(
             price = cost + 0.5 + choice * (log2(len(present)) + (atom.kind in ("count", "key")) * 6)
             price = 1.6 if atom.kind == "message" else price
             price = cost + 0.5 if atom.kind == "header" else price
-            if text not in EMPTY:
+            once = target.kind == "effect" and atom.kind == "input" and mask.bit_count() < 2
+            if (text not in EMPTY or (values[text] and atom.kind == "input")) and not (once and len(present) > 2):
                 yield Predicate(mask, unknown, price, _comparison(atom, "==", values[text], price))
         if (
             _is_numeric(values)
@@ -99,6 +105,13 @@ def _predicates(
         ):
             yield from _thresholds(atom, present, values, unknown, cost)
     yield from _equalities(varying, atoms, domain, inside)
+
+
+def _is_typed(atom: Expr, present: dict[str, int]) -> bool:
+    """Whether it is someone's words. No app treats one such text unlike the others."""
+    if atom.kind != "input" or set(words_of(atom.name)) & SORT_WORDS:
+        return False
+    return atom.name in SEARCH_NAMES or (len(present) > 2 and sum(" " in t for t in present) > 2)
 
 
 def _sent(atom: Expr, atoms: Atoms, cost: float) -> Predicate:
@@ -134,7 +147,8 @@ def _equalities(
         (ours, _, unknown), (theirs, _, unsure) = atoms.masks(one), atoms.masks(other)
         holds = sum(mask & theirs.get(text, 0) for text, mask in ours.items())
         cost = max(one.cost, other.cost) + (0 if one.column is other.column else 1.5)
-        cost = 1.6 if one.kind == other.kind == "count" else cost
+        cost = 3.2 if one.kind == other.kind == "count" else cost
+        cost = 1.6 if {one.name, other.name} <= {"page", "pages"} else cost
         cost = -0.5 if one.column is other.column and one.column in inside else cost
         yield Predicate(holds & domain, unknown | unsure, cost, _equality(one, other, cost))
 
@@ -196,12 +210,12 @@ def lookup(target: Target, atoms: Atoms) -> Expr | None:
         masks, _, unknown = atoms.masks(atom)
         present = {text: mask & domain for text, mask in masks.items() if mask & domain}
         if (
-            atom.kind in ("key", "left")
+            atom.kind in ("key", "left", "query")
             or (atom.kind == "input" and target.store and target.typed)
             or not 2 <= len(present) <= 40
             or unknown & domain == domain
             or (atom.kind == "count" and len(present) > len(wanted) + 1)
-            or (atom.kind == "input" and atom.name in SEARCH_NAMES and len(present) > 8)
+            or _is_typed(atom, present)
         ):
             continue
         entries = {

@@ -182,7 +182,7 @@ class Effects:
             changed = any(
                 is_changed(column, key, scope, old.keys[scope]) for scope, key in row.keys.items()
             )
-            if changed or own:
+            if (changed or own) and not column.spare:
                 was = cell_of(old, (column,), 0)
                 if found := new_value(
                     cells_after(column, row.keys), column, explainer, was, changed
@@ -224,22 +224,23 @@ class Effects:
                 f"It adds several rows to {table.name}, in a way that was not learned."
             )
         best = min(choices, key=_unknowns)
-        if any(insert.when is UNEXPLAINED for insert in best):
+        if any(insert.when is UNEXPLAINED or (insert.when and shown) for insert in best):
             raise NotLearned(
                 f"It sometimes adds a row to {table.name}, and no condition says when."
             )
-        if len(best) > 1:
+        if len(best) > 1 or best[0].when:
             return list(best)
         self.visible.append(best[0].row)
         return list(self._completed(best[0]))
 
     def _completed(self, insert: Insert) -> Iterator[Step]:
         """A column may be made from the new row's key, or from its other columns."""
-        later = {}
-        for column in (c for c, expr in insert.values.items() if "unknown" in expr.uses):
+        later, unknown = {}, {c for c, expr in insert.values.items() if "unknown" in expr.uses}
+        for column in (column for column in insert.values if column in unknown):
             cells = cells_after(column, insert.row.keys)
             others = self.explainer(list(insert.row.keys), without=column)
-            if len(cells.distinct) > 1 and not insert.when and (found := others.explain(cells)):
+            found = others.explain(cells) if len(cells.distinct) > 1 and not insert.when else None
+            if found and not found.uses & unknown:
                 later[column] = found
         yield replace(insert, values={c: e for c, e in insert.values.items() if c not in later})
         if later:
@@ -251,6 +252,7 @@ class Effects:
             column: new_value(first_cells(column, rows), column, explainer, None, True)
             or UNEXPLAINED
             for column in table.columns.values()
+            if not column.spare
         }
         keys = [table.keys[key] for key in rows.values()]
         target = Target(list(rows), keys, table.key_name, "effect", id)

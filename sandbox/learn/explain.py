@@ -23,6 +23,7 @@ from sandbox.learn.expressions import (
 )
 from sandbox.learn.fitting import agrees, assumed, fits, is_telling, priced, typed
 from sandbox.learn.names import is_id_name, same_name
+from sandbox.learn.plurals import by_count
 from sandbox.learn.targets import Target
 from sandbox.learn.tokens import is_token
 from sandbox.learn.trees import masked
@@ -84,9 +85,11 @@ class Explainer:
     def _echoed(self, target: Target) -> Expr | None:
         """A form that is shown again holds what was sent, however little that varied."""
         visit = target.scopes[0].visit
+        sent = input_of(target.name)
+        if target.kind == "control" and visit.endpoint.kind == "read":
+            return replace(sent, flows=frozenset()) if _chooses(sent, target) else None
         if target.kind != "control" or visit.endpoint.kind != "write" or visit.writes:
             return None
-        sent = input_of(target.name)
         readings = [sent, call(formats.ticked, sent), call(formats.listed, sent)]
         known = target.name in target.sent or type(target.values[0]) in (bool, list)
         found = next((e for e in readings if known and agrees(e, target)), None)
@@ -106,6 +109,8 @@ class Explainer:
 
     def _indirect(self, target: Target, depth: int) -> Expr | None:
         if all(isinstance(value, str) for value in target.values):
+            if found := by_count(target, (a for a in self.atoms.all() if a.kind == "count")):
+                return found
             if links.is_link(target):
                 return links.link(target, lambda part: self.explain(part, depth))
             if _is_one_of_few_scripts(target) and (found := self._by_cases(target, depth)):
@@ -161,7 +166,7 @@ class Explainer:
             found = next((e for e in readings if agrees(e, target)), None)
             if found or clock:
                 return found or (None if target.store and target.kind != "effect" else clock)
-        return self._by_coincidence(target) or self._like_its_neighbours(target) or constant(value)
+        return self._like_its_neighbours(target) or self._by_coincidence(target) or constant(value)
 
     def _like_its_neighbours(self, target: Target) -> Expr | None:
         """Among counts that were seen to change, a number that equals one more is that count."""
@@ -271,6 +276,14 @@ class Explainer:
                 found = either(when, given, other)
                 best = found if best is None or found.cost < best.cost else best
         return best
+
+
+def _chooses(sent: Expr, target: Target) -> bool:
+    """Whether a select shows the option that was asked for, and none if it has no such option."""
+    shown = [(sent.at(scope), value) for scope, value in target.pairs()]
+    unmet = [asked for asked, value in shown if value is None and asked]
+    met = [asked == value for asked, value in shown if value is not None]
+    return bool(unmet) and len(met) > len(unmet) / 3 and all(met)
 
 
 def _is_action(action: Expr, name: str) -> Expr:

@@ -9,6 +9,7 @@ from sandbox.learn.forms import NUMBER
 from sandbox.learn.names import words_of
 from sandbox.learn.tables import Column, Table
 from sandbox.recording.formats import number, plain
+from sandbox.recording.times import moment
 from sandbox.recording.unknown import UNKNOWN
 
 
@@ -84,6 +85,15 @@ def _sort_of(values: list[Any]) -> str:
 
 
 def _cast(field: Field) -> Field:
+    """Numbers and moments that are kept as text sort by what they mean."""
+    form = field.column.form if field.column and field.sort == "text" else None
+    if form and (not form.startswith("%Y") or "%p" in form):
+        return replace(
+            field,
+            sql=f"moment({field.sql}, '{form}')",
+            get=lambda key, epoch: moment(field.get(key, epoch), form),
+            sort="number",
+        )
     if field.sort != "digits":
         return field
 

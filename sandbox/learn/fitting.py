@@ -36,8 +36,9 @@ def fits(expr: Expr, target: Target) -> bool:
         return True
     told = {text for text, is_known in zip(target.texts, known, strict=True) if is_known}
     fillable = expr.source and expr.source.assume and told == set(target.texts)
-    enough = 0.0 if expr.assume or fillable else 0.9 if target.store else 0.5
-    return sum(known) > enough * len(known) and target.where(known).bits >= expr.cost + 1
+    bits = target.where(known).bits
+    enough = 0.0 if expr.assume or fillable else 0.9 if target.store and bits < 100 else 0.5
+    return sum(known) > enough * len(known) and bits >= expr.cost + 1
 
 
 def agrees(expr: Expr, target: Target) -> bool:
@@ -65,8 +66,10 @@ def is_telling(atom: Expr, shown: str, target: Target) -> bool:
         return " " in target.texts[0] or len(shown) > 3
     if atom.kind not in ("key", "column", "left"):
         return False
-    if atom.kind == "key" or (atom.kind == "left" and not atom.column):
-        return len(shown) > 3 or (target.kind == "link" and f"/{shown}" in target.texts[0])
+    refers = atom.column and atom.column.reference and not atom.column.reference.fixed
+    if atom.kind == "key" or (atom.kind == "left" and not atom.column) or (refers and target.few):
+        in_link = target.kind == "link" and re.search(rf"(/|id=){re.escape(shown)}\b", target.texts[0])
+        return len(shown) > 3 or bool(in_link) or (target.kind == "query" and is_id_name(target.name))
     if atom.column is None or len(shown) < 4 or (atom.column.table.fixed and not target.few):
         return False
     holders = sum(shown in cells.values() for cells in atom.column.cells.values())

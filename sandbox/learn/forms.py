@@ -115,8 +115,15 @@ def time_form(values: list[Any]) -> str | None:
 
 def clock_reading(target: Target) -> Expr | None:
     """The time of the request, in the target's form and the app's time zone."""
-    if not all(target.texts) or not (form := time_form(list(target.distinct.values()))):
+    if not all(target.texts) or not (likeliest := time_form(list(target.distinct.values()))):
         return None
+    # On the 10th of March, 10/03 has to be read day first.
+    rivals = set.intersection(*(set(times.forms_of(value)) for value in target.distinct.values()))
+    readings = (_clock_in(form, target) for form in dict.fromkeys([likeliest, *sorted(rivals)]))
+    return next(filter(None, readings), None)
+
+
+def _clock_in(form: str, target: Target) -> Expr | None:
     step = (
         86400
         if form not in times.EPOCHS and "%M" not in form

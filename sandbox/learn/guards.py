@@ -1,5 +1,6 @@
 """Finds when an endpoint gives each of its answers other than the usual one."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,7 @@ from sandbox.learn.names import leaf_of, words_of
 from sandbox.learn.tables import Column, Handle, Table, given, given_text
 from sandbox.learn.targets import Target
 from sandbox.learn.templates import Frame, Outcome, Scope
+from sandbox.learn.trees import Node
 from sandbox.recording.formats import number, plain
 from sandbox.recording.unknown import UNKNOWN
 
@@ -128,14 +130,25 @@ def guard_of(
 
 def _likeliest_first(reasons: list[Expr], outcome: Outcome, theirs: list[Scope]) -> list[Expr]:
     """The reasons that never held for another outcome; first those that this one's words name."""
-    said = set(words_of(outcome.first.response.text()[:5000])) if not outcome.first.is_page else ()
+    pages = [visit.tree.attrs["body"] for visit in outcome.visits if visit.is_page]
+    texts = [text for page in pages for text in _complaints(page)]
+    said = set(words_of(" ".join(texts) if pages else outcome.first.response.text()[:5000]))
 
-    def likelihood(reason: Expr) -> tuple[bool, int]:
+    def likelihood(reason: Expr) -> tuple[bool, bool, int]:
         named = all(word in said for word in words_of(leaf_of(reason.name)))
-        return named, sum(_surely(reason.at(scope)) for scope in outcome.frame.scopes)
+        is_box = any(reason.name in scope.visit.unticked for scope in outcome.frame.scopes)
+        return named, not is_box, sum(_surely(reason.at(scope)) for scope in outcome.frame.scopes)
 
     possible = [r for r in reasons if not any(_surely(r.at(scope)) for scope in theirs)]
     return sorted(possible, key=likelihood, reverse=True)
+
+
+def _complaints(node: Node) -> Iterator[str]:
+    """The texts of a page that are marked as errors."""
+    if re.search("(?i)error|invalid|alert|danger", f"{node.attr('class')} {node.attr('id')}"):
+        yield node.text()
+    else:
+        yield from (text for kid in node.kids for text in _complaints(kid))
 
 
 def _may_hold(value: Any) -> bool:

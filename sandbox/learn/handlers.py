@@ -166,7 +166,7 @@ def _told_apart(handler: Handler) -> set[str]:
     return {name for name, count in counts.items() if count > 2}
 
 
-def is_needed(handler: Handler) -> bool:
+def is_needed(handler: Handler, tables: list[Table]) -> bool:
     """What never changed, and takes no new value, is as well served from the recording."""
     if handler.usual.first.redraws:
         return True
@@ -175,13 +175,18 @@ def is_needed(handler: Handler) -> bool:
         return False  # With no rows behind it, a choice by inputs only says what was recorded.
     takes_new = any(not rule.startswith("OneOf") for rule in handler.rules.values())
     dynamic = any(expr.kind != "constant" for expr in exprs) or handler.queries()
-    visits = handler.usual.visits
-    # Replay cannot tell that a page with a fresh token each time was the same on other data.
-    dynamic = dynamic or all(
-        len(set(series)) > 1
-        for series in ([v.epoch for v in visits], [v.response.body.digest for v in visits])
-    )
-    return bool(handler.steps or dynamic or takes_new or handler.usual.first.path)
+    needed = handler.steps or dynamic or takes_new or handler.usual.first.path
+    return bool(needed) or _is_timeless(handler.usual, tables)
+
+
+def _is_timeless(outcome: Outcome, tables: list[Table]) -> bool:
+    """A page that outlasted a write and names no row, such as an empty form, suits any data."""
+    if not outcome.first.is_page or len({visit.epoch for visit in outcome.visits}) < 2:
+        return False
+    changing = [table for table in tables if any(table.touches.values()) and not table.keyless]
+    cells = (value for t in changing for c in t.columns.values() for value in c.values())
+    names = {value for value in cells if isinstance(value, str) and " " in value}
+    return names.isdisjoint(s.values[0] for s in slots_of(outcome) if s.place.kind == "text")
 
 
 def _is_guess(expr: Expr) -> bool:

@@ -1,5 +1,7 @@
 """Stage 5: which write created or deleted each row, and which rows each write was about."""
 
+from collections import defaultdict
+
 from sandbox.learn.names import words_of
 from sandbox.learn.presence import Presence
 from sandbox.learn.ranks import counter_of, rank_rows
@@ -23,7 +25,7 @@ class History:
             ),
             key=lambda write: write.visit.epoch,
         )
-        self._presence = Presence(outcomes, asides)
+        self._presence, self._on_page = Presence(outcomes, asides), _pages_after(outcomes)
         self._name_listed_rows(tables)
         writing = [o for o in outcomes if o.first.writes]
         for write in self.writes:
@@ -166,6 +168,7 @@ class History:
                 score = (key in write.typed() and may_create(write)) * (1 + 3 * at_once)
             others = [t for t, _ in [*write.named, *write.created] if parent and not related]
             elsewhere = any(table.keyless or (parent and t is parent[0]) for t in others)
+            elsewhere &= table.keyless or not typed  # The row may have been moved since.
             if (absent is not None and not in_gap) or elsewhere or write.shows_another(table, key):
                 score = 0
             fresh = not any(made is table for made, _ in write.created)
@@ -182,7 +185,8 @@ class History:
 
     def _typed_into(self, write: Write, table: Table, key: str) -> bool:
         """Whether the write carried a text that only this row shows."""
-        texts = {text for text in write.typed() & table.bags[key] if not ID.fullmatch(text)}
+        shown = table.bags[key] | self._on_page[table, key, write.visit.epoch]
+        texts = {text for text in write.typed() & shown if not ID.fullmatch(text)}
         others = (bag for other, bag in table.bags.items() if other != key)
         return bool(texts and texts.difference(*others))
 
@@ -235,6 +239,17 @@ class History:
             for table, key in [*write.named, *write.created, *write.deleted]:
                 if parent := table.parent_at(key, write.visit.epoch):
                     parent[0].touch(parent[1], write.visit.epoch)
+
+
+def _pages_after(outcomes: list[Outcome]) -> dict[tuple[Table, str, int], set[str]]:
+    """What a row's own page said where a write led to it, which may be all that shows it new."""
+    texts: dict[tuple[Table, str, int], set[str]] = defaultdict(set)
+    for frame in (outcome.frame for outcome in outcomes):
+        for slot in (s for s in frame.slots if s.owner and s.place.kind == "text"):
+            for scope, value in zip(slot.scopes, slot.values, strict=True):
+                if slot.owner and scope.visit.flash and (key := slot.owner.key(scope)):
+                    texts[slot.owner.table, key, scope.epoch] |= {value} if " " in value else set()
+    return texts
 
 
 def _is_stamped(texts: set[str], visit: Visit) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from sandbox.learn.likeness import features, label_of, likeness, signature, words_in
+from sandbox.learn.names import TOKEN_NAME
 from sandbox.learn.trees import ID, Node, masked
 
 NEVER_ITEMS = {"td", "th", "script", "link", "meta", "br", "input", "#text", "#line", "col"}
@@ -18,6 +19,8 @@ PAGING = re.compile(r"(?i)[?&](p|page\w*|offset|start|skip)=")
 @lru_cache(maxsize=200_000)
 def keys_in(node: Node) -> tuple[tuple[str, str], ...]:
     """The attributes in a subtree that hold an id, each as its mask and its value."""
+    if TOKEN_NAME.search(node.attr("name") or ""):
+        return ()
     own = [
         (f"{name} {masked(value)}", value)
         for name, leaf in node.attrs.items()
@@ -121,7 +124,10 @@ def _fields(node: Node) -> frozenset[str]:
 def _is_list(runs: list[list[Node]], linked: Callable[[Node], str | None]) -> bool:
     runs = [run for run in runs if run]
     longest = max(runs, key=len, default=[])
-    if len(longest) < 2 or all(_is_page_link(node) for node in longest):
+    if len(longest) == 1:  # Never two at once, but each is a record with an id of its own.
+        ids = {run[0].attr("id") for run in runs}
+        return longest[0].tag in ("li", "tr", "article") and len(ids) > 1 and None not in ids
+    if not longest or all(_is_page_link(node) for node in longest):
         return False
     texts = {tuple(words_in(node) for node in run) for run in runs}
     lengths = {len(run) for run in runs}

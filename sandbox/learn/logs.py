@@ -9,14 +9,16 @@ from sandbox.learn.atoms import equal_where
 from sandbox.learn.conditions import negation
 from sandbox.learn.expressions import (
     Expr,
+    call,
     cell_of,
     combined,
     constant,
     same,
 )
+from sandbox.learn.names import akin, same_name
 from sandbox.learn.tables import Column, Handle, Rows, Table
 from sandbox.learn.templates import Scope
-from sandbox.recording.formats import plain
+from sandbox.recording.formats import labelled, plain
 from sandbox.recording.unknown import UNKNOWN
 
 
@@ -61,10 +63,19 @@ def _subject(log: Table, key: str, scope: Scope, old: Handle, row: Handle) -> Co
     texts = {plain(cell) for cell in cells if cell is not UNKNOWN} - {""}
     scores = {}
     for column in row.table.columns.values():
-        before, after = (cell_of(handle, (column,), 0).at(scope) for handle in (old, row))
-        if after is not UNKNOWN and plain(after) in texts and same(before, after) is not True:
-            scores[column] = before is not UNKNOWN and plain(before) in texts
+        for pair in zip(_shown(old, column), _shown(row, column), strict=True):
+            before, after = (expr.at(scope) for expr in pair)
+            if after is not UNKNOWN and plain(after) in texts and same(before, after) is not True:
+                named = any(same_name(text, column.origin) for text in texts)
+                scores[column] = named, before is not UNKNOWN and plain(before) in texts
     return max(scores, key=scores.__getitem__, default=None)
+
+
+def _shown(row: Handle, column: Column) -> list[Expr]:
+    """The ways in which an entry may give a cell: as it is, or by what it is called."""
+    cell, others = cell_of(row, (column,), 0), column.reference.columns if column.reference else {}
+    names = [cell_of(row, (column, other), 0) for other in others.values() if not other.reference]
+    return [cell, *names, *([call(labelled, cell, column.labels, ", ")] if column.labels else [])]
 
 
 def _entries(log: Table, rows: Rows, old: Handle, row: Handle, column: Column) -> Entries:
@@ -72,7 +83,8 @@ def _entries(log: Table, rows: Rows, old: Handle, row: Handle, column: Column) -
     values = {}
     for cell in (c for c in log.columns.values() if not (c.reference or c.form)):
         held = {scope: cell.at(key, scope.epoch) for scope, key in rows.items()}
-        for expr in (after, before, constant(column.origin)):
+        fixed = constant(column.origin if None in held.values() else next(iter(held.values())))
+        for expr in (*_shown(row, column), *_shown(old, column), *[fixed] * _is_name(fixed, column)):
             if all(
                 same(held[scope], value) is True
                 for scope in rows
@@ -87,6 +99,10 @@ def _entries(log: Table, rows: Rows, old: Handle, row: Handle, column: Column) -
         f"same({before.code}, {after.code})", equal_where(before, after), 0, before, after
     )
     return Entries(rows, negation(replace(kept, kind="test")), values)
+
+
+def _is_name(text: Expr, column: Column) -> bool:
+    return isinstance(text.value, str) and akin(text.value, column.origin)
 
 
 def _holds_old_values(column: Column) -> bool:

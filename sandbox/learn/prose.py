@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 
+from sandbox.learn.likeness import label_of
 from sandbox.learn.trees import Node
 from sandbox.learn.visits import Visit, fields_in
 
@@ -17,7 +18,8 @@ def multiline_texts(visits: Sequence[Visit]) -> set[str]:
 
 def as_prose(nodes: list[Node], texts: set[str]) -> list[Node]:
     """If one of these elements holds a known text of several lines, each holds one text."""
-    read = {node: _prose(node) for node in dict.fromkeys(nodes)} if texts else {}
+    leads = {node: _lead(node) for node in dict.fromkeys(nodes)} if texts else {}
+    read = {node: _prose(Node(node.tag, kids=node.kids[at:])) for node, at in leads.items()}
     kind = next((found.tag for found in read.values() if found and found.value in texts), None)
     if kind is None:
         return nodes
@@ -26,9 +28,16 @@ def as_prose(nodes: list[Node], texts: set[str]) -> list[Node]:
         found = read[node]
         if found is None or found.tag != kind:
             return node
-        return Node(node.tag, None, node.attrs, (found,), ("", ""))
+        at = leads[node]
+        gaps = (*node.gaps[: at + 1], "") if at else ("", "")
+        return Node(node.tag, None, node.attrs, (*node.kids[:at], found), gaps)
 
     return [changed(node) for node in nodes]
+
+
+def _lead(node: Node) -> int:
+    """1 if a label stands before the paragraphs."""
+    return int(len(node.kids) > 1 and node.kids[0].tag != "p" and bool(label_of(node)))
 
 
 def as_shown(kids: Sequence[Node]) -> Sequence[Node]:

@@ -3,11 +3,20 @@
 from collections.abc import Iterator
 
 from sandbox.learn.asides import is_paging
+from sandbox.learn.queries import Query
 from sandbox.learn.tables import Column
 from sandbox.learn.templates import Repeat, Scope
 from sandbox.learn.writes import Write
 
 FORM = "microseconds"
+
+
+def is_by_coarse_clock(query: Query) -> bool:
+    """Whether its usual order goes by a time of change that leaves out the seconds."""
+    column = query.order.default[0][0].column if query.order else None
+    if column is None or "%M" not in (column.form or "") or "%S" in (column.form or ""):
+        return False
+    return any(len(set(cells.values())) > 1 for cells in column.cells.values())
 
 
 def recency_columns(repeat: Repeat, writes: list[Write]) -> Iterator[Column]:
@@ -24,14 +33,18 @@ def recency_columns(repeat: Repeat, writes: list[Write]) -> Iterator[Column]:
         column.form = FORM
         latest = {key: len(order) - at for at, key in enumerate(order)}
         latest |= {key: 0 for key in table.rows_at(0) if key not in latest}
-        for key, value in latest.items():
+        for key, value in (start := dict(latest)).items():
             column.note(key, 0, value)
         for write in writes:
+            latest = latest if write.visit.before else dict(start)
             is_own = not write.created or any(made is table for made, _ in write.created)
             is_own |= any(made.keyless for made, _ in write.created)
-            for key in (k for t, k in [*write.named[:1], *write.created] if t is table):
-                if is_own or by_children:
-                    latest[key] = int(write.visit.exchange.at * 1e6)
+            keys = [key for t, key in write.created if t is table] or [
+                write.renamed or key for t, key in write.named[:1] if t is table
+            ]
+            if is_own or by_children:
+                latest |= dict.fromkeys(keys, int(write.visit.exchange.at * 1e6))
+            for key in (k for k, epochs in table.touches.items() if write.visit.epoch in epochs):
                 column.note(key, write.visit.epoch, latest.get(key, 0))
         yield column
         del table.columns[column.name]

@@ -21,6 +21,8 @@ class Unit:
     node: Node
     at: int
     items: list[Span] | None = None
+    label: str = ""
+    """What the page calls it, if it is one of a record's facts."""
 
 
 @dataclass(eq=False)
@@ -42,7 +44,8 @@ def units_of(
         kind = next((k for k, members in enumerate(lists) if nodes[at] in members), None)
         if kind is None:
             label = label_of(nodes[at - 1] if at and nodes[at].tag == "dd" else nodes[at])
-            units.append(Unit(signature(nodes[at]) + label * (label in labels), nodes[at], at))
+            label *= label in labels
+            units.append(Unit(signature(nodes[at]) + label, nodes[at], at, label=label))
             at += 1
             continue
         unit = Unit(f"list {kind}", nodes[at], at, [])
@@ -90,7 +93,45 @@ def lined_up(sequences: Sequence[list[Unit]]) -> list[Column]:
             placed[shape], columns = _merged(columns, units)
         for column, unit in zip(placed[shape], units, strict=True):
             column.units[index] = unit
-    return columns
+    return _without_twins(columns, list(placed.values()))
+
+
+def _without_twins(columns: list[Column], rows: list[list[Column]]) -> list[Column]:
+    """Two blocks that were not yet seen together may have been put in the wrong order, so that
+    one of them needed a second column when they were. `rows` are the columns of each sequence.
+    """
+    later: dict[Column, set[Column]] = {column: set() for column in columns}
+    for one, following in (pair for row in rows for pair in pairwise(row)):
+        later[one].add(following)
+    for one, twin in combinations(list(columns) if len(columns) < 200 else [], 2):
+        apart = one in later and twin in later and one.units.keys().isdisjoint(twin.units)
+        if apart and _are_twins(one, twin) and not _leads(one, twin, later) and not _leads(twin, one, later):
+            one.units |= twin.units
+            later[one] |= later.pop(twin)
+            for following in (each for each in later.values() if twin in each):
+                following ^= {twin} if one in following else {twin, one}
+    if len(later) == len(columns):
+        return columns
+    ordered: list[Column] = []
+    while later:
+        waiting = set().union(*later.values())
+        ordered.append(next(column for column in later if column not in waiting))
+        del later[ordered[-1]]
+    return ordered
+
+
+def _are_twins(one: Column, other: Column) -> bool:
+    if one.signature != other.signature or one.samples[0].is_leaf:
+        return False
+    is_list = one.signature.startswith("list ")
+    return is_list or max(_closeness(a, b) for a in one.samples for b in other.samples) > 0.8
+
+
+def _leads(start: Column, goal: Column, later: dict[Column, set[Column]]) -> bool:
+    reached, edge = set(), {start}
+    while edge := set().union(*(later[column] for column in edge)) - reached:
+        reached |= edge
+    return goal in reached
 
 
 def _outline(node: Node) -> object:
@@ -140,10 +181,19 @@ def _closeness(one: Node, other: Node) -> float:
         and one.tag in HOLDERS
     ):
         return 0.8
+    if one.tag in ("p", "div") and _are_unlike(one, other):
+        return -1.0
     ours, theirs = words_in(one), words_in(other)
     alike_words = 0.5 if ours == theirs else 0.25 * (masked(ours[:6]) == masked(theirs[:6]))
     same_source = 0.1 * all(one.attr(name) == other.attr(name) for name in ("src", "href", "value"))
     return likeness(one, other) + alike_words + same_source - 0.19
+
+
+def _are_unlike(one: Node, other: Node) -> bool:
+    """Whether two blocks share neither a class nor the kind of their content."""
+    ours, theirs = (set(masked(node.attr("class") or "").split()) for node in (one, other))
+    nested = {any(not kid.is_leaf for kid in node.kids) for node in (one, other)}
+    return bool(ours and theirs) and not ours & theirs and len(nested) == 2
 
 
 def hidden_in_one_order(sequences: list[Sequence[Node]]) -> list[Sequence[Node]]:

@@ -10,23 +10,32 @@ from sandbox.learn.atoms import Atoms
 from sandbox.learn.columns import Store, is_unknown_throughout
 from sandbox.learn.conditions import condition, negation
 from sandbox.learn.explain import Explainer
-from sandbox.learn.expressions import UNEXPLAINED, Expr, constant
+from sandbox.learn.expressions import UNEXPLAINED, Expr, call, cell_of, constant
 from sandbox.learn.fills import fill_cells
 from sandbox.learn.fitting import assumed
 from sandbox.learn.keys import described
 from sandbox.learn.names import akin, is_id_name, words_of
 from sandbox.learn.patience import Patience
+from sandbox.learn.plurals import Plurals
+from sandbox.learn.queries import Query
 from sandbox.learn.tables import Column, Table
 from sandbox.learn.targets import Target
 from sandbox.learn.templates import Frame, Option, Outcome, Repeat, Scope, Slot, parts_in
 from sandbox.learn.values import VERSION_WORDS
+from sandbox.learn.visits import Visit
 from sandbox.learn.writes import Write
-from sandbox.recording.formats import listed, plain
+from sandbox.recording.formats import first_known, listed, plain
+from sandbox.recording.unknown import UNKNOWN
+
+
+SHOWS_CELL = 4.5
+"""The tier of a page's texts, which come before its optional blocks and are not stored yet."""
 
 
 class Slots:
     def __init__(
         self,
+        visits: list[Visit],
         outcomes: list[Outcome],
         writes: list[Write],
         store: Store,
@@ -34,7 +43,8 @@ class Slots:
         patience: Patience,
     ) -> None:
         self.store, self.atoms, self.patience = store, atoms, patience
-        self.outcomes = outcomes
+        self.outcomes, self.plurals = outcomes, Plurals(visits)
+        self._counts: list[Slot] = []
         self.collect()
         self._typed: dict[tuple[Table, str], list[tuple[int, str, str]]] = defaultdict(list)
         for write in writes:
@@ -65,6 +75,12 @@ class Slots:
             target = self._target(slot, typed_as)
             if slot.expr:
                 continue
+            if tier == SHOWS_CELL:
+                slot.expr = self._cell_shown(slot, target)
+                continue
+            if tier and self._may_count(slot):
+                self._counts.append(slot)
+                continue
             if (
                 target.store
                 and slot.owner
@@ -72,11 +88,39 @@ class Slots:
             ):
                 slot.expr = target.store(target)
             elif target.store and tier == 0 and slot not in self.options:
-                slot.expr = Explainer(self.atoms(slot.place.frame)).link_or_store(target)
+                slot.expr = Explainer(self._own_atoms(slot)).link_or_store(target)
             elif (
                 target.store or (slot in self.options and slot.place.objects)
             ) and "unknown" not in (found := self._settle(slot, target)).uses:
                 slot.expr = found
+
+    def _cell_shown(self, slot: Slot, target: Target) -> Expr | None:
+        """A row's own page may be the only one to tell what one of its cells holds."""
+        atoms = self.atoms(slot.place.frame)
+        found = Explainer(atoms).link_or_store(replace(target, store=lambda _: None))
+        if not found or not any(isinstance(used, Column) for used in found.uses):
+            return None
+        fill_cells(found, target, atoms)
+        return found if "count_rows(" not in found.code else None
+
+    def _own_atoms(self, slot: Slot) -> Atoms:
+        """An entry in a row's history says what was then, even if that is still so."""
+        frame = slot.place.frame
+        if slot.owner and slot.owner.table.keyless and slot.place.kind == "text":
+            tie = next((c for c in slot.owner.table.columns.values() if c.listed), None)
+            return Atoms(replace(frame, parent=None), self.store.tables, list, tie)
+        return self.atoms(frame)
+
+    def settle_counts(self) -> None:
+        """A row's number of children has to wait until it is known which rows count."""
+        for slot in self._counts:
+            if "unknown" not in (found := self._settle(slot, self._target(slot, None))).uses:
+                slot.expr = found
+
+    def _may_count(self, slot: Slot) -> bool:
+        numbers = all(re.fullmatch(r"\d+( [a-z ]+)?", plain(value)) for value in slot.values)
+        referred = slot.owner and slot.owner.table.references_to_it(self.store.tables)
+        return slot.place.kind == "text" and numbers and bool(referred)
 
     def settle_rest(self, chosen: Callable[[Slot], bool]) -> None:
         self.patience.renew()
@@ -93,7 +137,8 @@ class Slots:
         atoms = self.atoms(slot.place.frame)
         found = self._test(slot, target) if slot in self.options else Explainer(atoms).settle(target)
         fill_cells(found, target, atoms)
-        return found
+        found = _with_spare(found, target)
+        return self.plurals.completed(found, target) if target.kind == "text" else found
 
     def _test(self, slot: Slot, target: Target) -> Expr:
         atoms = self.atoms(slot.place.frame)
@@ -140,12 +185,10 @@ class Slots:
         for part in parts_in(option.body):
             if isinstance(part, Slot) and part.expr and part.place.frame is option.test.place.frame:
                 for expr in part.expr.parts or (part.expr,):
-                    columns = {used for used in expr.uses if isinstance(used, Column)}
-                    found |= {
-                        expr.code,
-                        *columns,
-                        *re.findall(r'inputs\["[^"]*"\]|\w+\.\w+', expr.code),
-                    }
+                    found |= {used for used in expr.uses if isinstance(used, Column | Query)}
+                    # A link carries the inputs on, and is not there for their sake.
+                    sent = r'inputs\["[^"]*"\]|' * (part.place.kind != "link")
+                    found |= {expr.code, *re.findall(sent + r"\w+\.\w+", expr.code)}
                     found |= {f"{code}_id" for code in re.findall(r"(\w+\.\w+)\.", expr.code)}
                 if part.constant:
                     found.add(plain(part.values[0]).lower())
@@ -254,7 +297,7 @@ class Slots:
         parts = parts_in(self.options[test].body)
         return any(isinstance(part, Slot) and not part.constant for part in parts)
 
-    def _tier(self, slot: Slot, typed_as: str | None) -> int | None:
+    def _tier(self, slot: Slot, typed_as: str | None) -> float | None:
         place = slot.place
         hidden = place.field and place.field.attr("type") == "hidden"
         if slot in self.options:
@@ -296,8 +339,23 @@ class Slots:
         if forms.time_form(list(set(slot.values))):
             return 2
         if not place.frame.repeat:
-            return None
+            return SHOWS_CELL if place.kind == "text" and not slot.constant else None
         return {"link": 2, "text": 3}.get(place.kind, 4)
+
+
+def _with_spare(expr: Expr, target: Target) -> Expr:
+    """A row that was only ever seen cut short keeps that text, until a write gives the whole."""
+    if "shortened(" not in expr.code or not target.row or not target.whole:
+        return expr
+    unknown = [(s, value) for s, value in target.pairs() if expr.at(s) is UNKNOWN and not s.epoch]
+    if not unknown:
+        return expr
+    table = target.row.table
+    column = table.add_column(f"short {target.name}", f"short_{target.name or 'text'}")
+    column.spare = column.minor = True
+    for scope, value in unknown:
+        column.note(target.row.key(scope) or "", 0, value)
+    return call(first_known, expr, cell_of(target.row, (column,), 0), cost=0)
 
 
 def _lists_followed(test: Slot) -> list[Repeat]:

@@ -31,7 +31,7 @@ from sandbox.learn.paging import is_seek
 from sandbox.learn.patience import Patience
 from sandbox.learn.queries import Query, query_of
 from sandbox.learn.ranks import rank_by_lists
-from sandbox.learn.recency import recency_columns
+from sandbox.learn.recency import is_by_coarse_clock, recency_columns
 from sandbox.learn.records import doubt_empty_references, share_records
 from sandbox.learn.slots import Slots
 from sandbox.learn.steps import NotLearned
@@ -71,7 +71,7 @@ class Learner:
 
     def model(self) -> Model:
         store = Store(self.tables, option_tables(self.outcomes, self.tables), self.links)
-        slots = Slots(self.outcomes, self.history.writes, store, self.atoms, self.patience)
+        slots = Slots(self.visits, self.outcomes, self.history.writes, store, self.atoms, self.patience)
         for outcome in self.outcomes:
             name_handles(outcome)
         for frame in self._frames():
@@ -80,6 +80,8 @@ class Learner:
         slots.settle_data()
         find_cascades(self.history.writes, self.tables, self.outcomes)
         assume_not_binned(self.history.writes)
+        self._atoms.clear()
+        slots.settle_counts()
         self._locate_rows()
         self._find_queries()
         self._atoms.clear()
@@ -208,18 +210,16 @@ class Learner:
     def _find_queries(self) -> None:
         repeats = [f.repeat for f in self._frames() if f.repeat and f.handles and f.handles[0].code]
         for table in (table for table in self.tables if not table.counted and not table.fixed):
-            lists = [
-                keys
-                for r in repeats
-                if r.frame.handles[0].table is table
-                for keys in _unsorted_lists(r)
-            ]
-            rank_by_lists(table, [*lists])
+            own = (repeat for repeat in repeats if repeat.frame.handles[0].table is table)
+            rank_by_lists(table, [list(_unsorted_lists(repeat)) for repeat in own])
         self.patience.renew()
         for repeat in sorted(repeats, key=lambda repeat: len(repeat.frame.scopes) > 2000):
             if not self.patience:
                 break
-            if query := query_of(repeat, self.tables) or self._by_recency(repeat):
+            query = query_of(repeat, self.tables)
+            if query is None or is_by_coarse_clock(query):
+                query = self._by_recency(repeat) or query
+            if query:
                 repeat.query = query
                 self._queries.append(query)
                 self._lists[query] = repeat.frame.scopes[0].visit.endpoint
@@ -308,7 +308,7 @@ class Learner:
                     for name, word in (handler.endpoint.parameters(other.path) or {}).items():
                         if not all(visit.path[name].isdecimal() for visit in handler.usual.visits):
                             handler.other_routes.setdefault(name, []).append(word)
-        handlers = [handler for handler in self.handlers if is_needed(handler)]
+        handlers = [handler for handler in self.handlers if is_needed(handler, self.tables)]
         uses = {
             used for handler in handlers for expr in handler.expressions() for used in expr.uses
         }

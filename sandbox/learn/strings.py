@@ -92,9 +92,9 @@ def _find(text: str, value: str, kind: str) -> tuple[int, int] | None:
     """Where the value stands in the text, not as part of a longer word or number."""
     spellings = [value]
     if kind == "script":
-        quoted = json.dumps(value, ensure_ascii=False)[1:-1]
-        safe = re.sub(r"[<>&']", lambda m: f"\\u{ord(m[0]):04x}", quoted)
-        spellings += [quoted, safe, safe.replace("\\u0027", "'"), json.dumps(value)[1:-1]]
+        for quoted in (json.dumps(value, ensure_ascii=only)[1:-1] for only in (False, True)):
+            safe = re.sub(r"[<>&']", lambda m: f"\\u{ord(m[0]):04x}", quoted)
+            spellings += [quoted, safe, safe.replace("\\u0027", "'")]
     for spelling in spellings:
         at = text.find(spelling)
         while at >= 0:

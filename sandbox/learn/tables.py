@@ -40,6 +40,8 @@ class Column:
     """What a form calls its values."""
     minor: bool = False
     """Whether it only keeps a detail of one page that nothing else explained."""
+    spare: bool = False
+    """Whether it only stands in for another column's unknown cells, so that no write sets it."""
     shown: bool = True
     on_delete: str = ""
     """What happens to the row when the one that it refers to goes: `CASCADE`, `SET NULL`."""

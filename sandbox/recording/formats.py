@@ -116,6 +116,11 @@ def lookup(key: Any, entries: Mapping[str, Any]) -> Any:
     return entries.get(plain(key), UNKNOWN)
 
 
+def first_known(value: Any, spare: Any) -> Any:
+    """The value, or the spare one if that is unknown."""
+    return spare if value is UNKNOWN else value
+
+
 @spreading
 def unless_absent(value: Any, default: Any) -> Any:
     """The value, even an empty one, or the default if there is none."""

@@ -3,6 +3,7 @@
 import json
 import runpy
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -18,6 +19,7 @@ from sandbox.recording.calls import Call, batched, call_of
 from sandbox.recording.exchange import Body, Request, Response
 from sandbox.recording.formats import number
 from sandbox.recording.terms import terms_of
+from sandbox.recording.times import moment
 from sandbox.recording.unknown import UNKNOWN, Refusal
 from sandbox.runtime import kit
 from sandbox.runtime.kit import pages
@@ -43,7 +45,8 @@ class Replica:
     def __init__(self, folder: Path) -> None:
         self.db = sqlite3.connect(":memory:", check_same_thread=False)
         self.db.row_factory = sqlite3.Row
-        self.db.create_function("number", 1, _as_number, deterministic=True)
+        for function in (number, moment):
+            self.db.create_function(function.__name__, -1, _in_sql(function), deterministic=True)
         self.db.executescript(OWN_TABLES)
         self.app = Flask("replica", root_path=str(folder), static_folder=None)
         pages.set_up(self.app.jinja_env, {name: getattr(kit, name) for name in kit.__all__})
@@ -125,9 +128,12 @@ class Replica:
             saved.backup(self.db)
 
 
-def _as_number(cell: Any) -> Any:
-    found = number(cell)
-    return b"" if found is UNKNOWN else found
+def _in_sql(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(cell: Any, *options: Any) -> Any:
+        found = UNKNOWN if cell == b"" else function(cell, *options)
+        return b"" if found is UNKNOWN else found
+
+    return call
 
 
 def _as_batch(answers: list[Answer]) -> Answer:

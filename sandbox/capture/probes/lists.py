@@ -15,6 +15,7 @@ from sandbox.capture.probes.slots import (
     with_values,
 )
 from sandbox.recording.secrets.find import words
+from sandbox.recording.terms import sort_keys
 
 NEXT_CURSOR = re.compile(r"(^|_)(next(_page)?(_cursor|_token)?|end_cursor|continuation\w*|cursor)$")
 DIRECTION = re.compile(r"\b(asc|desc)(ending)?\b", re.I)
@@ -34,6 +35,23 @@ def further_pages(known: Knowledge) -> Iterator[Ask]:
         }.values():
             if _narrowing(seen.ask) == lightest:
                 yield from _next_pages(seen, turners, known)
+
+
+def sorts(known: Knowledge) -> list[Ask]:
+    """Each order that a page links to. A sorted page leads on to the other direction."""
+    tried = {(e, _order(s.ask)) for e, reads in known.reads.items() for s in reads}
+    asks: dict[object, Ask] = {}
+    for ask in sorted(known.offers(), key=lambda ask: (ask.weight, len(ask.request.url))):
+        if (order := _order(ask)) and (ask.endpoint.id, order) not in tried:
+            asks.setdefault((ask.endpoint.id, order), ask)
+    return list(asks.values())
+
+
+def _order(ask: Ask) -> tuple[str, bool] | None:
+    """The first field that it sorts by, and whether that descends."""
+    given = [v for slot, v in ask.slots.items() if SORT_NAME.search(slot.words) or slot.name == "o"]
+    direction = next(filter(DIRECTION.fullmatch, given), None)
+    return next(iter(sort_keys([v for v in given if v != direction][:1], direction)), None)
 
 
 def choices(known: Knowledge) -> list[Ask]:

@@ -40,6 +40,8 @@ class Stage:
     twice: bool = False
     narrows: bool = False
     """Whether the app might remember it as the user's filter. Else its answers may lead on."""
+    rounds: int = 1
+    """How often one that narrows looks at what its answers offer."""
 
 
 # Whatever an app might remember comes last, so that it cannot colour the plain reads.
@@ -49,7 +51,8 @@ STAGES = (
     Stage(records.unopened, 0.3, worth=6),
     Stage(Knowledge.plain_reads, 0.0, worth=1),
     Stage(records.other_shapes, 0.06, worth=5, twice=True, narrows=True),
-    Stage(lists.choices, 0.13, worth=2, narrows=True),
+    Stage(lists.sorts, 0.04, worth=3, narrows=True, rounds=2),
+    Stage(lists.choices, 0.1, worth=2, narrows=True),
     Stage(searches.searches, 0.1, worth=3, narrows=True),
 )
 GRAPHQL_ERROR = re.compile(r'\{\s*("data":\s*null,\s*)?"errors"')
@@ -93,7 +96,7 @@ class _Run:
 
     def go_through(self, stage: Stage, later: tuple[Stage, ...]) -> None:
         failures: Counter[str] = Counter()
-        begun, measure_at = self.sent, 0
+        begun, measure_at, rounds = self.sent, 0, 0
         while wanted := [a for a in self._wanted(stage) if failures[a.endpoint.id] < MOST_FAILURES]:
             if self.sent >= measure_at:  # Each page of a list brings more for the later stages.
                 demands = {other: len(self._wanted(other)) * (1 + other.twice) for other in later}
@@ -103,7 +106,7 @@ class _Run:
                     return
                 if failures[ask.endpoint.id] < MOST_FAILURES:
                     failures[ask.endpoint.id] += not self._try(ask, stage)
-            if stage.narrows:
+            if stage.narrows and (rounds := rounds + 1) == stage.rounds:
                 return
 
     def restore_filters(self) -> None:

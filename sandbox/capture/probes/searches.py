@@ -43,7 +43,8 @@ def _is_search(use: Use, fields: Fields, known: Knowledge) -> bool:
     slot, terms = use.slot, use.values
     if SORT_NAME.search(slot.words) or (not slot.before and re.search(r"['\"]", "".join(terms))):
         return False
-    if terms and all(map(is_distinct, terms)):
+    offered = any(place.endswith(f" select.{slot.name}") for place in known.places)
+    if offered or (terms and all(map(is_distinct, terms))):
         return False
     if slot.before.endswith("%") or slot.after.startswith("%") or SEARCH_NAME.search(slot.words):
         return True
