@@ -160,6 +160,8 @@ class Aligner:
             place = replace(place, field=first)
 
         def kind(name: str) -> str:
+            if name == "value" and "#chosen" in first.attrs:
+                return "attribute"  # One of a group's choices, and not what was chosen.
             if first.tag in FIELDS and name in ("value", "#chosen", "#checked", "checked"):
                 return "control"
             return "link" if LINKS.fullmatch(name) else "attribute"
@@ -314,7 +316,8 @@ def _choice(
 
 def _slot(scopes: list[Scope], nodes: list[Node], place: Place) -> Slot:
     slot = Slot(scopes, [node.value for node in nodes], place)
-    slot.mark = next((node.mark for node in nodes if node.mark), None)
+    marks = (node.mark for node in nodes if node.mark)
+    slot.mark = max(marks, key=lambda mark: " " in mark.text(), default=None)
     slot.prose = nodes[0].tag if nodes[0].tag in PROSE else ""
     place.frame.slots.append(slot)
     return slot

@@ -9,6 +9,7 @@ from typing import Any
 
 from sandbox.learn.expressions import Expr, call, cell_of, constant, input_of, key_of, literal, same
 from sandbox.learn.names import BULK_NAME, TOKEN_NAME, singular
+from sandbox.learn.plurals import Plurals
 from sandbox.learn.tables import Column, Handle, Table
 from sandbox.learn.templates import Frame, Outcome, Scope
 from sandbox.learn.visits import Visit
@@ -31,6 +32,7 @@ class Atoms:
         self.frame, self.tables, self._more = frame, tables, more
         self.bit = {scope: 1 << at for at, scope in enumerate(frame.scopes)}
         self._without = without
+        self.plurals: Plurals | None = None
         self._values: tuple[Scope | None, list[Expr], list[tuple[Expr, str]]] = (None, [], [])
         self._masks: dict[str, Masks] = {}
         self._all: tuple[object, list[Expr]] = (None, [])

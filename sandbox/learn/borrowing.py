@@ -16,9 +16,6 @@ from sandbox.learn.rehearsal import Rehearsal
 from sandbox.learn.tables import Handle
 from sandbox.learn.templates import Branch, Option, Outcome, Part, Repeat, parts_in
 
-TRIED = 5
-"""How many of the best known parts of a kind are tried in one place."""
-
 
 @dataclass(frozen=True, eq=False)
 class Cut:
@@ -74,11 +71,7 @@ def borrow_parts(outcomes: Sequence[Outcome]) -> None:
                     lenders[_kind(part)] += [cut for cut in cuts if cut.is_lendable]
     for cuts in lenders.values():
         cuts.sort(key=lambda cut: cut.doubt)
-    loans = [
-        loan
-        for outcome in outcomes
-        for loan in _loans(outcome.template.attrs.get("body", []), outcome, lenders)
-    ]
+    loans = [loan for outcome in outcomes for loan in Borrower(outcome, lenders).loans()]
     # No lender changes before all are chosen, so that each is lent as it was tried.
     parts = [(own, lent.whole, dict(lent.branch.attrs), lent.branch.kids) for own, lent in loans]
     for own, whole, attrs, kids in parts:
@@ -90,56 +83,43 @@ def _kind(branch: Branch) -> object:
     return node.tag if node.tag == "select" else (signature(node), branch.name)
 
 
-def _loans(
-    parts: Sequence[Part], outcome: Outcome, lenders: dict[object, list[Cut]]
-) -> Iterator[tuple[Branch, Cut]]:
-    for part in parts:
-        if isinstance(part, Option):
-            yield from _loans(part.body, outcome, lenders)
-        elif isinstance(part, Branch):
-            cuts = lenders.get(_kind(part), []) if part.seen else []
-            if lent := _lender(part, outcome, cuts):
+class Borrower:
+    def __init__(self, outcome: Outcome, lenders: dict[object, list[Cut]]) -> None:
+        self.outcome, self.lenders = outcome, lenders
+        self.rows = {(row.table, row.code): row for row in outcome.frame.handles}
+        repeats = (part for part in parts_in([outcome.template]) if isinstance(part, Repeat))
+        self.names = {r.query.variable: r.query.name for r in repeats if r.query}
+        self.names |= dict.fromkeys([*outcome.first.path, *(code for _, code in self.rows)], "")
+
+    def loans(self, parts: Sequence[Part] | None = None) -> Iterator[tuple[Branch, Cut]]:
+        for part in self.outcome.template.attrs.get("body", []) if parts is None else parts:
+            if isinstance(part, Option):
+                yield from self.loans(part.body)
+            elif isinstance(part, Branch) and part.seen and (lent := self._lender(part)):
                 yield part, lent
-            else:
-                inner = [*(p for ps in part.attrs.values() for p in ps), *part.kids]
-                yield from _loans(inner, outcome, lenders)
+            elif isinstance(part, Branch):
+                yield from self.loans([*(p for ps in part.attrs.values() for p in ps), *part.kids])
 
-
-def _lender(branch: Branch, outcome: Outcome, cuts: list[Cut]) -> Cut | None:
-    own = {whole: Cut(branch, whole) for whole in (True, False)}
-    # A form that comes back holds what was sent, even where that happened to be the row's own.
-    echoes = outcome.first.endpoint.kind == "write" and not outcome.first.writes
-    better = (
-        cut
-        for cut in cuts
-        if cut.doubt < own[cut.whole].doubt and not (echoes and cut.has_controls)
-        if cut.uses or own[cut.whole].uses
-        if all(len(parts) for parts in (cut.parts, own[cut.whole].parts))
-    )
-    tried = 0
-    for cut in better:
-        if (rows := _counterparts(cut, outcome)) is None:
-            continue
-        if (fits := Rehearsal(rows).gives(cut.parts, branch.seen, cut.whole)) is True:
-            return cut
-        if (tried := tried + (fits is not False)) == TRIED:
-            break
-    return None
-
-
-def _counterparts(cut: Cut, outcome: Outcome) -> dict[Handle, Handle] | None:
-    """The borrower's row for each that the lender reads. The code has to call both the same."""
-    rows = {(row.table, row.code): row for row in outcome.frame.handles}
-    lists = {
-        part.query.variable: part.query.name
-        for part in parts_in([outcome.template])
-        if isinstance(part, Repeat) and part.query
-    }
-    taken = {*outcome.first.path, *(row.code for row in outcome.frame.handles)}
-    for query in (used for used in cut.uses if isinstance(used, Query)):
-        if lists.get(query.variable, query.name) != query.name or query.variable in taken:
-            return None
-    needed = [used for used in cut.uses if isinstance(used, Handle)]
-    if any((row.table, row.code) not in rows for row in needed):
+    def _lender(self, branch: Branch) -> Cut | None:
+        own, visit = {whole: Cut(branch, whole) for whole in (True, False)}, self.outcome.first
+        # A form that comes back holds what was sent, even where that happened to be the row's own.
+        echoes = visit.endpoint.kind == "write" and not visit.writes
+        for cut in self.lenders.get(_kind(branch), []):
+            ours = own[cut.whole]
+            if cut.doubt >= ours.doubt or not (cut.uses or ours.uses) or not ours.parts:
+                continue
+            if (rows := self._counterparts(cut)) is None or (echoes and cut.has_controls):
+                continue
+            if cut.parts and Rehearsal(rows).gives(cut.parts, branch.seen, cut.whole):
+                return cut
         return None
-    return {row: rows[row.table, row.code] for row in needed}
+
+    def _counterparts(self, cut: Cut) -> dict[Handle, Handle] | None:
+        """Our row for each that the lender reads. The code has to call both the same."""
+        queries = (used for used in cut.uses if isinstance(used, Query))
+        needed = [used for used in cut.uses if isinstance(used, Handle)]
+        if any(self.names.get(query.variable, query.name) != query.name for query in queries):
+            return None
+        if any((row.table, row.code) not in self.rows for row in needed):
+            return None
+        return {row: self.rows[row.table, row.code] for row in needed}

@@ -196,9 +196,7 @@ class Store:
                 and not (target.whole and target.kind == "text")
             )
         for key, epoch, value in cells:
-            column.note(
-                key, epoch, None if (column.reference or column.form) and value == "" else like(column, value)
-            )
+            column.note(key, epoch, like(column, value))
         return cell_of(owner, (column,), 2)
 
     def _reference(self, slot: Slot, target: Target, cells: Cells) -> Table | None:

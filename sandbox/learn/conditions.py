@@ -96,7 +96,9 @@ def _predicates(
             price = 1.6 if atom.kind == "message" else price
             price = cost + 0.5 if atom.kind == "header" else price
             once = target.kind == "effect" and atom.kind == "input" and mask.bit_count() < 2
-            if (text not in EMPTY or (values[text] and atom.kind == "input")) and not (once and len(present) > 2):
+            if (text not in EMPTY or (values[text] and atom.kind == "input")) and not (
+                once and len(present) > 2
+            ):
                 yield Predicate(mask, unknown, price, _comparison(atom, "==", values[text], price))
         if (
             _is_numeric(values)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from sandbox.learn import forms, headers, links, strings
@@ -50,8 +50,7 @@ class Explainer:
             if links.is_link(target):
                 return links.link(target, lambda part: self.settle(part, depth + 1)) or UNEXPLAINED
             if pieces := self._pieces(target, known_only=self._reads_as_data(target)):
-                parts = [p if isinstance(p, Expr) else self.settle(p, depth + 1) for p in pieces]
-                return joined(parts)
+                return _joined(target, pieces, lambda p: self.settle(p, depth + 1)) or UNEXPLAINED
         store = target.store or (target.rescue and not target.whole and target.rescue.store)
         return (store and store(target)) or UNEXPLAINED
 
@@ -101,11 +100,14 @@ class Explainer:
         actions = [action.at(scope) for scope in target.scopes] if action else []
         if action is None or None in actions or len(set(actions)) < 2:
             return None
-        found = UNEXPLAINED
+        sentences: dict[str, tuple[Expr, list[str]]] = {}
         for name in dict.fromkeys(actions):
             if part := self.explain(target.where([each == name for each in actions]), depth):
-                found = either(_is_action(action, name), part, found)
-        return replace(found, uses=found.uses - {"unknown"}) if found is not UNEXPLAINED else None
+                sentences.setdefault(part.code, (part, []))[1].append(name)
+        found = UNEXPLAINED
+        for part, names in sentences.values():
+            found = either(_is_action(action, names), part, found)
+        return replace(found, uses=found.uses - {"unknown"}) if sentences else None
 
     def _indirect(self, target: Target, depth: int) -> Expr | None:
         if all(isinstance(value, str) for value in target.values):
@@ -114,6 +116,8 @@ class Explainer:
             if links.is_link(target):
                 return links.link(target, lambda part: self.explain(part, depth))
             if _is_one_of_few_scripts(target) and (found := self._by_cases(target, depth)):
+                return found
+            if target.whole and (found := self._by_message(target, depth)):
                 return found
             if found := self._encoded(target, depth) or self._concatenation(target, depth):
                 return found
@@ -126,8 +130,7 @@ class Explainer:
             self._by_cases(target, depth),
             lookup(target, self.atoms),
         ]
-        cheapest = min(filter(None, options), key=lambda expr: expr.cost, default=None)
-        return cheapest or (self._by_message(target, depth) if target.whole else None)
+        return min(filter(None, options), key=lambda expr: expr.cost, default=None)
 
     def direct(self, target: Target) -> Expr | None:
         """One atom, as it is or in a display form."""
@@ -155,6 +158,11 @@ class Explainer:
             shown = [*named, *(form(atom) for form in forms.forms_for(target) for atom in named)]
             if found := next((e for e in shown if agrees(e, target)), None):
                 return typed(assumed(found, target), target)
+        if target.count and self.atoms.plurals and (word := self.atoms.plurals.after_count(target)):
+            return word
+        if target.kind == "count":  # Of page links, which were as many on every page seen.
+            pages = (a for a in self.atoms.all() if a.name == "pages" and agrees(a, target))
+            return next(pages, None)
         if not text or type(value) not in (str, int, float) or target.kind in ("word", "test"):
             return constant(value)
         if target.kind == "link" and target.whole and links.leads_here(target):
@@ -244,13 +252,7 @@ class Explainer:
         )
 
     def _concatenation(self, target: Target, depth: int) -> Expr | None:
-        parts = []
-        for piece in self._pieces(target) or ():
-            found = piece if isinstance(piece, Expr) else self.explain(piece, depth)
-            if found is None:
-                return None
-            parts.append(found)
-        return joined(parts) if parts else None
+        return _joined(target, self._pieces(target) or [], lambda piece: self.explain(piece, depth))
 
     def _aggregate(self, target: Target) -> Expr | None:
         if is_id_name(target.name) or not all(map(forms.NUMBER.fullmatch, set(target.texts))):
@@ -278,6 +280,26 @@ class Explainer:
         return best
 
 
+def _joined(
+    target: Target, pieces: list[strings.Piece], explain: Callable[[Target], Expr | None]
+) -> Expr | None:
+    """The pieces one by one, each knowing the count that it follows."""
+    parts, count = [], target.count
+    for piece in pieces:
+        found = piece if isinstance(piece, Expr) else explain(replace(piece, count=count))
+        if found is None:
+            return None
+        if isinstance(piece, Expr) and piece.kind == "constant" and count:
+            words = replace(target.piece([piece.value] * len(target.scopes)), count=count)
+            found = explain(words) or found
+        parts.append(found)
+        last = (found.parts or [found])[-1]
+        if last.kind != "constant" or plain(last.value).strip():
+            is_amount = last.kind == "count" and "count" in f"{last.name} {last.code}"
+            count = last if is_amount and target.kind == "text" else None
+    return joined(parts) if parts else None
+
+
 def _chooses(sent: Expr, target: Target) -> bool:
     """Whether a select shows the option that was asked for, and none if it has no such option."""
     shown = [(sent.at(scope), value) for scope, value in target.pairs()]
@@ -286,8 +308,9 @@ def _chooses(sent: Expr, target: Target) -> bool:
     return bool(unmet) and len(met) > len(unmet) / 3 and all(met)
 
 
-def _is_action(action: Expr, name: str) -> Expr:
-    return combined(f"message.action == {literal(name)}", lambda s: action.at(s) == name, 0, action)
+def _is_action(action: Expr, names: list[str]) -> Expr:
+    test = f"in {literal(names)}" if names[1:] else f"== {literal(names[0])}"
+    return combined(f"message.action {test}", lambda s: action.at(s) in names, 0, action)
 
 
 def _is_one_of_few_scripts(target: Target) -> bool:

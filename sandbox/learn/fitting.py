@@ -60,16 +60,21 @@ def is_telling(atom: Expr, shown: str, target: Target) -> bool:
             and shown not in ("true", "false")
             and (len(target.scopes) == 1 or atom.kind == "input" or len(atom.uses) > 2)
         )
-    if atom.kind == "input" and target.scopes[0].visit.rejected:
+    visit = target.scopes[0].visit
+    if atom.kind == "input" and (
+        visit.rejected or (visit.is_page and visit.endpoint.kind == "write")
+    ):
         return len(shown) > 3 or atom.name.startswith("{") or is_id_name(atom.name)
-    if atom.kind == "input" and target.kind == "json" and target.scopes[0].visit.rejected:
-        return " " in target.texts[0] or len(shown) > 3
     if atom.kind not in ("key", "column", "left"):
         return False
     refers = atom.column and atom.column.reference and not atom.column.reference.fixed
     if atom.kind == "key" or (atom.kind == "left" and not atom.column) or (refers and target.few):
-        in_link = target.kind == "link" and re.search(rf"(/|id=){re.escape(shown)}\b", target.texts[0])
-        return len(shown) > 3 or bool(in_link) or (target.kind == "query" and is_id_name(target.name))
+        in_link = target.kind == "link" and re.search(
+            rf"(/|id=){re.escape(shown)}\b", target.texts[0]
+        )
+        return (
+            len(shown) > 3 or bool(in_link) or (target.kind == "query" and is_id_name(target.name))
+        )
     if atom.column is None or len(shown) < 4 or (atom.column.table.fixed and not target.few):
         return False
     holders = sum(shown in cells.values() for cells in atom.column.cells.values())

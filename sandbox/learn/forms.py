@@ -44,7 +44,10 @@ def forms_for(target: Target) -> list[Form]:
         forms.append(lambda atom: call(formats.trimmed, atom, cost=0.5))
     if target.kind == "text":
         joint = "\n" if any("\n" in text for text in texts) else ", "
-        forms += [lambda atom: _labelled(atom, joint), lambda atom: call(formats.one_line, atom, cost=0.5)]
+        forms += [
+            lambda atom: _labelled(atom, joint),
+            lambda atom: call(formats.one_line, atom, cost=0.5),
+        ]
     return forms + _shortening(texts)
 
 

@@ -168,7 +168,10 @@ class History:
                 score = (key in write.typed() and may_create(write)) * (1 + 3 * at_once)
             others = [t for t, _ in [*write.named, *write.created] if parent and not related]
             elsewhere = any(table.keyless or (parent and t is parent[0]) for t in others)
-            elsewhere &= table.keyless or not typed  # The row may have been moved since.
+            # A row that a form assigns to a parent may have been moved since.
+            elsewhere &= (
+                table.keyless or not typed or bool(write.visit.path or "id" in write.visit.inputs)
+            )
             if (absent is not None and not in_gap) or elsewhere or write.shows_another(table, key):
                 score = 0
             fresh = not any(made is table for made, _ in write.created)

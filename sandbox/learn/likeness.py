@@ -53,7 +53,8 @@ def likeness(one: Node, other: Node) -> float:
 
 @lru_cache(maxsize=200_000)
 def words_in(node: Node) -> str:
-    return " ".join(node.text().split())
+    words = node.text().split() if node.is_leaf else filter(None, map(words_in, node.kids))
+    return " ".join(words)
 
 
 @lru_cache(maxsize=200_000)

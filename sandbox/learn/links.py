@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from html import unescape
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote_plus, urlsplit
 
 from sandbox.learn.asides import is_paging
 from sandbox.learn.expressions import Expr, call, combined, input_of, literal
 from sandbox.learn.paging import is_seek
 from sandbox.learn.targets import Target
 from sandbox.learn.templates import Scope
+from sandbox.learn.visits import Visit
 from sandbox.recording.formats import otherwise
 from sandbox.recording.terms import query_string
 from sandbox.recording.unknown import UNKNOWN
@@ -41,7 +43,8 @@ def leads_here(target: Target) -> bool:
 def link(target: Target, explain: Callable[[Target], Expr | None]) -> Expr | None:
     path = explain(replace(target.piece([t.partition("?")[0] for t in target.texts]), kind="link"))
     queries = [_by_name(parse_qsl(text.partition("?")[2], True)) for text in target.texts]
-    asked = [_by_name(scope.visit.query) for scope in target.scopes]
+    blanks = not target.scopes[0].visit.links_drop_blanks
+    asked = [_by_name(_carried(scope, blanks)) for scope in target.scopes]
     names = list(dict.fromkeys(name for query in [*queries, *asked] for name in query))
     pairs = list(zip(queries, asked, strict=True))
     kept = [n for n in names if all(ours.get(n) == theirs.get(n) for ours, theirs in pairs)]
@@ -71,9 +74,25 @@ def link(target: Target, explain: Callable[[Target], Expr | None]) -> Expr | Non
     )
     if not keep and not changes:
         return path
-    found = _link(path, changes, keep, by_name, dict(target.pairs()))
+    found = _link(path, changes, keep, by_name, blanks, dict(target.pairs()))
     only_carried = {name for name in kept if is_paging(name) and target.scopes[0].visit.path}
     return replace(found, flows=found.flows | only_carried)
+
+
+def _carried(scope: Scope, blanks: bool) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in scope.visit.query if value or blanks]
+
+
+def note_dropped_blanks(visits: list[Visit]) -> None:
+    """An app that builds its links anew leaves out the fields that a form sent empty."""
+    verdicts = set()
+    for visit in visits:
+        if visit.is_page and (blank := [name for name, value in visit.query if not value]):
+            text = unescape(visit.response.text())
+            names = "|".join(re.escape(spelled) for n in blank for spelled in (n, quote_plus(n)))
+            verdicts.add(not re.search(rf"""[?&]({names})=[&"']""", text))
+    for visit in visits:
+        visit.links_drop_blanks = visit.is_page and verdicts == {True}
 
 
 def _is_respelled(name: str, pairs: list[tuple[Query, Query]]) -> bool:
@@ -88,17 +107,26 @@ def _absent_if_empty(expr: Expr, values: list[Any]) -> Expr:
 
 
 def _link(
-    path: Expr, changes: dict[str, Expr], keep: bool, by_name: bool, shown: dict[Scope, str]
+    path: Expr,
+    changes: dict[str, Expr],
+    keep: bool,
+    by_name: bool,
+    blanks: bool,
+    shown: dict[Scope, str],
 ) -> Expr:
     entries = ", ".join(f"{literal(name)}: {expr.code}" for name, expr in changes.items())
-    options = ", keep=True" * keep + ", by_name=True" * by_name
+    options = (
+        ", keep=True" * keep + ", blanks=False" * (keep and not blanks) + ", by_name=True" * by_name
+    )
     code = f"link({path.code}, {{{entries}}}{options})"
 
     def at(scope: Scope) -> Any:
         if scope in shown or (address := path.at(scope)) is UNKNOWN:
             return shown.get(scope, UNKNOWN)
         values = {name: expr.at(scope) for name, expr in changes.items()}
-        return f"{address}?{query_string(scope.visit.query * keep, values, by_name)}".rstrip("?")
+        return f"{address}?{query_string(_carried(scope, blanks) * keep, values, by_name)}".rstrip(
+            "?"
+        )
 
     return combined(code, at, 1, path, *changes.values())
 

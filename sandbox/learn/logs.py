@@ -83,8 +83,12 @@ def _entries(log: Table, rows: Rows, old: Handle, row: Handle, column: Column) -
     values = {}
     for cell in (c for c in log.columns.values() if not (c.reference or c.form)):
         held = {scope: cell.at(key, scope.epoch) for scope, key in rows.items()}
-        fixed = constant(column.origin if None in held.values() else next(iter(held.values())))
-        for expr in (*_shown(row, column), *_shown(old, column), *[fixed] * _is_name(fixed, column)):
+        fixed = constant(next((v for v in held.values() if isinstance(v, str)), column.origin))
+        for expr in (
+            *_shown(row, column),
+            *_shown(old, column),
+            *[fixed] * _is_name(fixed, column),
+        ):
             if all(
                 same(held[scope], value) is True
                 for scope in rows

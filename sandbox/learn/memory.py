@@ -10,6 +10,7 @@ from sandbox.learn.orders import SORT_WORDS
 from sandbox.learn.paging import ROLES
 from sandbox.learn.trees import Node
 from sandbox.learn.visits import Visit
+from sandbox.recording.formats import plain
 from sandbox.recording.terms import recalled
 
 
@@ -29,10 +30,11 @@ def find_memories(visits: list[Visit], links: Links) -> dict[str, tuple[list[str
             pages[visit.endpoint.id].append(visit)
     found = {}
     for name, series in pages.items():
-        if _remembers(series, links):
-            params = list(dict.fromkeys(param for visit in series for param in visit.inputs))
+        params = list(dict.fromkeys(param for visit in series for param in visit.inputs))
+        address = {p for p in params if len({plain(v.inputs.get(p)) for v in series}) == 1}
+        if _remembers(series, address, links):
             fleeting = [p for p in params if re.fullmatch(ROLES["page"], " ".join(words_of(p)))]
-            amending = [p for p in params if set(words_of(p)) & SORT_WORDS]
+            amending = [p for p in params if set(words_of(p)) & SORT_WORDS or p in address]
             found[name] = (amending, fleeting)
             kept: dict[str, object] = {}
             for visit in visits:
@@ -42,15 +44,15 @@ def find_memories(visits: list[Visit], links: Links) -> dict[str, tuple[list[str
     return found
 
 
-def _remembers(series: list[Visit], links: Links) -> bool:
+def _remembers(series: list[Visit], address: set[str], links: Links) -> bool:
     """One bare request shows what the last with inputs did, and another something else."""
     shown = [tuple(_records(visit.tree.attrs["body"], links)) for visit in series]
     bare: dict[int, set[tuple[str, ...]]] = defaultdict(set)
     repeated = set()
     for at, visit in enumerate(series):
-        if not visit.inputs:
+        if visit.inputs.keys() <= address:
             bare[visit.epoch].add(shown[at])
-            if at and series[at - 1].inputs and shown[at - 1] == shown[at]:
+            if at and series[at - 1].inputs.keys() - address and shown[at - 1] == shown[at]:
                 repeated.add(visit.epoch)
     return any(len(bare[epoch]) > 1 for epoch in repeated)
 

@@ -41,6 +41,8 @@ class Table:
     """Whether the app may have rows that the recording never showed."""
     unlisted: Mapping[str, Mapping[str, int | None]] = field(default_factory=dict)
     """By reference, the rows whose own rows of this table were never shown, and how many."""
+    older: Sequence[tuple[int, int]] = ()
+    """Where `rows` are in a known order only in part: the places, from 1, of those that are."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,10 @@ def starting_table(table: observed.Table, handlers: Sequence[Handler]) -> Table:
         (h, s) for h in handlers for s in h.steps if isinstance(s, Update) and s.row.table is table
     ]
     rows = []
-    for key in sorted(table.rows_at(0), key=lambda key: table.rank.get(key, 0)):
+    keys = sorted(table.rows_at(0), key=lambda key: table.rank.get(key, 0))
+    places = {key: place for place, key in enumerate(keys, 1)}
+    steps = [] if table.steps is None else [*table.steps, *zip(keys, keys, strict=True)]
+    for key in keys:
         row = {table.key_name: table.keys[key]}
         for column in table.columns.values():
             sets = [
@@ -94,6 +99,7 @@ def starting_table(table: observed.Table, handlers: Sequence[Handler]) -> Table:
             for c in columns
             if c.unlisted
         },
+        sorted((places[one], places[other]) for one, other in steps),
     )
 
 

@@ -9,10 +9,10 @@ from sandbox.learn.expressions import UNEXPLAINED, Expr, combined, constant, eit
 from sandbox.learn.names import plural, singular
 from sandbox.learn.targets import Target
 from sandbox.learn.visits import Visit
-from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
 
 COUNTED = re.compile(r"(?<![\w.,:/#-])(\d+) ([a-z]{3,})\b")
+PLURAL = re.compile(r"( ?)([a-z]{3,}s)\b(.*)", re.S)
 
 
 def by_count(target: Target, counts: Iterable[Expr]) -> Expr | None:
@@ -20,18 +20,19 @@ def by_count(target: Target, counts: Iterable[Expr]) -> Expr | None:
     if len(target.distinct) != 2:
         return None
     one, many = sorted(set(target.texts), key=len)
-    differing = set(one.split()) ^ set(many.split())
-    if len(differing) != 2 or plural(min(differing, key=len)) != max(differing, key=len):
+    words = sorted(set(one.split()) ^ set(many.split()), key=len)
+    if len(words) != 2 or words[1] not in (plural(words[0]), f"{words[0]}s", f"{words[0]}es"):
         return None
-    for count in counts:
-        pairs = [(n, text) for scope, text in target.pairs() if (n := count.at(scope)) is not UNKNOWN]
-        if len({text for _, text in pairs}) == 2 and all((n == 1) == (t == one) for n, t in pairs):
+    for count in [target.count] if target.count else counts:
+        pairs = [(n, text) for s, text in target.pairs() if (n := count.at(s)) is not UNKNOWN]
+        told = {(same(n, 1), text) for n, text in pairs}
+        if told == {(True, one), (False, many)}:
             return either(_is_one(count), constant(one), constant(many))
     return None
 
 
 def _is_one(count: Expr) -> Expr:
-    test = combined(f"{count.operand} == 1", lambda scope: count.at(scope) == 1, 0, count)
+    test = combined(f"{count.operand} == 1", lambda scope: same(count.at(scope), 1), 0, count)
     return replace(test, cost=0.5, kind="test")
 
 
@@ -39,25 +40,19 @@ class Plurals:
     def __init__(self, visits: Sequence[Visit]) -> None:
         self._visits = visits
 
-    def completed(self, expr: Expr, target: Target) -> Expr:
+    def after_count(self, target: Target) -> Expr | None:
         """A count that was never one says nothing of its word, but the app's other pages may."""
-        parts = list(expr.parts)
-        for at, (count, words) in enumerate(zip(parts, parts[1:], strict=False), 1):
-            found = re.match(r" ([a-z]{3,}s)\b", plain(words.value)) if words.kind == "constant" else None
-            is_number = count.kind == "count" and count.name not in ("page", "pages", "end", "offset")
-            if found and is_number and not any(same(count.at(scope), 1) is True for scope in target.scopes):
-                one = self._after_one(found[1])
-                if one != found[1]:
-                    word = either(_is_one(count), constant(one) if one else UNEXPLAINED, constant(found[1]))
-                    word = replace(word, uses=word.uses - {"unknown"})
-                    parts[at] = joined([constant(" "), word, constant(words.value[found.end() :])])
-        return expr if parts == list(expr.parts) else joined(parts)
-
-    def _after_one(self, word: str) -> str | None:
+        count, found = target.count, PLURAL.fullmatch(target.texts[0])
+        if not (count and found) or any(same(count.at(s), 1) is True for s in target.scopes):
+            return None
+        before, word, after = found.groups()
         if word in self._ones:
-            return word
-        inflects = any(plural(one) != one for one in self._ones & self._nouns)
-        return singular(word) if singular(word) in self._ones or inflects else None
+            return None
+        inflects = singular(word) in self._ones or self._ones & self._nouns
+        one = constant(singular(word)) if inflects else replace(UNEXPLAINED, uses=frozenset())
+        return joined(
+            [constant(before), either(_is_one(count), one, constant(word)), constant(after)]
+        )
 
     @cached_property
     def _counted(self) -> set[tuple[bool, str]]:

@@ -1,13 +1,20 @@
 """The order in which a table's rows were created."""
 
 import re
-from itertools import combinations
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
+from sandbox.learn.asides import is_paging
+from sandbox.learn.paging import is_seek
 from sandbox.learn.tables import Table
-from sandbox.recording.formats import decoded
+from sandbox.learn.templates import Repeat
+from sandbox.recording.formats import decoded, plain
 from sandbox.recording.times import moment
 
 Lists = list[list[str]]
+Steps = set[tuple[str, str]]
+"""Pairs of rows, of which the first is the older."""
 
 
 def counter_of(key: object) -> int | None:
@@ -23,10 +30,10 @@ def rank_rows(table: Table) -> None:
     for index, key in enumerate(table.keys):
         born = next((at for at, alive in table.lives.get(key, [])[:1] if alive), 0)
         table.rank[key] = (counters[key] or 0) if counted else born * len(counters) + index
-    inherit_ranks(table)
+    _inherit_ranks(table)
 
 
-def inherit_ranks(table: Table) -> None:
+def _inherit_ranks(table: Table) -> None:
     for new, old in table.renamed.items():
         table.rank[new] = table.rank[old]
 
@@ -36,38 +43,77 @@ def rank_by_lists(table: Table, series: list[Lists]) -> None:
 
     Each of the `series` is one list as it was seen at several times.
     """
-    made = {key for key, events in table.lives.items() if events and events[0][1]}
-    made -= table.renamed.keys()
+    old = table.rows_at(0)
+    made = {_first_key(table, key) for key in table.keys}.difference(old)
     series = [[[_first_key(table, key) for key in keys] for keys in lists] for lists in series]
-    telling = [found for lists in series if (found := _oldest_first(lists, made))]
-    merged: list[str] = []
-    for keys in sorted((keys for lists in telling or series for keys in lists), key=len)[::-1]:
-        at = next((merged.index(key) for key in keys if key in merged), len(merged))
-        for key in keys:
-            if key not in merged:
-                merged.insert(at, key)
-            at = merged.index(key) + 1
-    old = [key for key in table.keys if key not in merged] + merged
-    old = [key for key in old if key not in made and key not in table.renamed]
-    for column in table.columns.values():
-        if column.form and re.search("(?i)creat|added|insert", column.origin):
-            firsts = {_first_key(table, k): cells[min(cells)] for k, cells in column.cells.items()}
-            stamps = {key: moment(firsts.get(key), column.form) for key in old}
-            if all(isinstance(stamp, float) for stamp in stamps.values()):
-                old.sort(key=stamps.__getitem__)
-            break
-    for place, key in enumerate(old):
+    steps = _by_stamps(table, old)
+    for ways in sorted((_ways(lists, made) for lists in series), key=len):
+        steps |= next((way for way in ways if _in_order(old, steps | way)), set())
+    for place, key in enumerate(order := _in_order(old, steps)):
         table.rank[key] = place - len(old)
-    inherit_ranks(table)
+    if not table.keyless and not steps.issuperset(pairwise(order)):
+        table.steps = steps
+    _inherit_ranks(table)
 
 
-def _oldest_first(lists: Lists, made: set[str]) -> Lists:
-    """The lists, turned if need be. None unless new rows join at one end and old ones stay put."""
-    pairs = {pair for keys in lists for pair in combinations(keys[:60], 2)}
-    ends = {(one in made) - (other in made) for one, other in pairs} - {0}
-    if len(ends) > 1 or any((other, one) in pairs for one, other in pairs if one not in made):
+def unsorted_lists(repeat: Repeat) -> Lists:
+    """A list each time that it was seen with the fewest inputs, its pages put together."""
+    own, turning = repeat.frame.handles[0], {}
+    values: dict[str, set[str]] = defaultdict(set)
+    for scope in repeat.lists:
+        for name, value in scope.visit.inputs.items():
+            turning[name] = is_paging(name) or is_seek(name)
+            values[name].add(plain(value))
+    asked = {
+        scope: {n: v for n, v in scope.visit.inputs.items() if v and not turning[n]}
+        for scope in repeat.lists
+    }
+    # An input with one value, such as "apply this filter", narrows nothing by itself.
+    narrowing = {s: sum(values[name] != {"1"} for name in names) for s, names in asked.items()}
+    fewest = min(narrowing.values())
+    pages: dict[object, dict[int, list[str]]] = defaultdict(dict)
+    for at, (scope, items) in enumerate(repeat.lists.items()):
+        if narrowing[scope] == fewest or own.table.owner:
+            turned = [plain(v) for n, v in scope.visit.inputs.items() if v and turning[n]]
+            sent = {name: value for name, value in asked[scope].items() if values[name] != {"1"}}
+            whole = (scope.parent and scope, scope.visit.call.path, plain(sent), scope.epoch)
+            place = sum(int(value) if value.isdecimal() else at for value in turned)
+            pages[whole][place] = [own.keys[item] for item in items]
+    return [
+        list(dict.fromkeys(key for place in sorted(found) for key in found[place]))
+        for found in pages.values()
+    ]
+
+
+def _by_stamps(table: Table, old: list[str]) -> Steps:
+    stamped: dict[float, list[str]] = defaultdict(list)
+    columns = (c for c in table.columns.values() if re.search("(?i)creat|added|insert", c.origin))
+    if column := next((column for column in columns if column.form), None):
+        for key, cells in column.cells.items():
+            at = moment(cells[min(cells)], column.form or "")
+            if isinstance(at, float) and (first := _first_key(table, key)) in old:
+                stamped[at].append(first)
+    groups = pairwise(stamped[at] for at in sorted(stamped))
+    return {(one, other) for ones, others in groups for one in ones for other in others[:50]}
+
+
+def _ways(lists: Lists, made: set[str]) -> list[Steps]:
+    """How a list may go by creation: new rows have to join it at one end."""
+    ends = {(a in made) - (b in made) for keys in lists for a, b in pairwise(keys)} - {0}
+    forward = {pair for keys in lists for pair in pairwise(k for k in keys if k not in made)}
+    ways = {-1: forward, 1: {(other, one) for one, other in forward}}
+    return [way for end, way in ways.items() if ends <= {end}]
+
+
+def _in_order(keys: list[str], steps: Steps) -> list[str]:
+    """The keys in an order that takes all the steps; none if these contradict each other."""
+    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(keys, ()))
+    for one, other in sorted(steps):
+        sorter.add(other, one)
+    try:
+        return list(sorter.static_order())
+    except CycleError:
         return []
-    return [keys[::-1] for keys in lists] if ends == {1} else lists
 
 
 def _first_key(table: Table, key: str) -> str:

@@ -24,20 +24,20 @@ class Rehearsal:
         self.rows = rows
         self._guests: list[tuple[Handle, Scope]] = []
 
-    def gives(self, parts: Sequence[Part], seen: Mapping[Scope, Node], whole: bool) -> Any:
-        """Whether the parts give each element, or its children. UNKNOWN if they seldom can tell."""
-        cases = {
-            (node, scope.epoch, *(row.key(scope) for row in self.rows.values())): scope
-            for scope, node in seen.items()
-        }
-        told = 0
+    def gives(self, parts: Sequence[Part], seen: Mapping[Scope, Node], whole: bool) -> bool:
+        """Whether the parts give each element, or its children, and can mostly tell."""
+        told, cases = 0, set()
         try:
-            for scope in cases.values():
+            for scope, node in seen.items():
+                case = (node, scope.epoch, *(row.key(scope) for row in self.rows.values()))
+                if case in cases:
+                    continue
+                cases.add(case)
                 guest = Scope(scope.visit, scope.epoch, None, UNKNOWN, UNKNOWN)
                 for theirs, ours in self.rows.items():
                     self._place(theirs, guest, ours.key(scope))
                 try:
-                    nodes = [seen[scope]] if whole else seen[scope].kids
+                    nodes = [node] if whole else node.kids
                     if not self._match(parts, guest, nodes):
                         return False
                     told += 1
@@ -47,7 +47,7 @@ class Rehearsal:
             for row, scope in self._guests:
                 row.keys.pop(scope)
             self._guests.clear()
-        return True if 2 * told >= len(cases) else UNKNOWN
+        return 2 * told >= len(cases)
 
     def _place(self, row: Handle, scope: Scope, key: str | None) -> None:
         if key is not None:

@@ -24,7 +24,8 @@ def search_of(
     texts = [
         f
         for f in fields
-        if f.sort == "text" and not (f.column and (f.column.form or _holds_ids(f.column)))
+        if f.sort == "text"
+        and not (f.column and (f.column.form or f.column.minor or _holds_ids(f.column)))
     ]
 
     def found(chosen: Sequence[Field], key: str, x: Listing, case: str | None, split: Any) -> Any:

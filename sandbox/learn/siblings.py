@@ -21,6 +21,8 @@ class Unit:
     node: Node
     at: int
     items: list[Span] | None = None
+    leads_to: Node | None = None
+    """What it stands before, if it is only a separator. All separators look alike."""
     label: str = ""
     """What the page calls it, if it is one of a record's facts."""
 
@@ -46,6 +48,9 @@ def units_of(
             label = label_of(nodes[at - 1] if at and nodes[at].tag == "dd" else nodes[at])
             label *= label in labels
             units.append(Unit(signature(nodes[at]) + label, nodes[at], at, label=label))
+            if _is_separator(nodes[at]) and nodes[at + 1 :] and not nodes[at + 1].is_leaf:
+                units[-1].signature += f" {nodes[at + 1].tag}"
+                units[-1].leads_to = nodes[at + 1]
             at += 1
             continue
         unit = Unit(f"list {kind}", nodes[at], at, [])
@@ -61,6 +66,10 @@ def units_of(
             unit.items.append((start, at))
         units.append(unit)
     return units
+
+
+def _is_separator(node: Node) -> bool:
+    return node.tag == "#text" and node.value in ("·", "•", "|", "/", ",")
 
 
 def fixed_labels(sequences: Sequence[Sequence[Node]]) -> set[str]:
@@ -88,7 +97,7 @@ def lined_up(sequences: Sequence[list[Unit]]) -> list[Column]:
     placed: dict[tuple[object, ...], list[Column]] = {}
     for index in sorted(range(len(sequences)), key=lambda i: -len(sequences[i])):
         units = sequences[index]
-        shape = tuple((unit.signature, _outline(unit.node)) for unit in units)
+        shape = tuple((unit.signature, _outline(unit.leads_to or unit.node)) for unit in units)
         if shape not in placed:
             placed[shape], columns = _merged(columns, units)
         for column, unit in zip(placed[shape], units, strict=True):
@@ -105,7 +114,12 @@ def _without_twins(columns: list[Column], rows: list[list[Column]]) -> list[Colu
         later[one].add(following)
     for one, twin in combinations(list(columns) if len(columns) < 200 else [], 2):
         apart = one in later and twin in later and one.units.keys().isdisjoint(twin.units)
-        if apart and _are_twins(one, twin) and not _leads(one, twin, later) and not _leads(twin, one, later):
+        if (
+            apart
+            and _are_twins(one, twin)
+            and not _leads(one, twin, later)
+            and not _leads(twin, one, later)
+        ):
             one.units |= twin.units
             later[one] |= later.pop(twin)
             for following in (each for each in later.values() if twin in each):
@@ -156,9 +170,9 @@ def _merged(columns: list[Column], units: list[Unit]) -> tuple[list[Column], lis
         if i < len(columns) and best[i][j] == best[i + 1][j + 1] + scores[i][j]:
             column, i = columns[i], i + 1
             if len(column.samples) < 6 and scores[i - 1][j] < 1.5:
-                column.samples.append(unit.node)
+                column.samples.append(unit.leads_to or unit.node)
         else:
-            column = Column(unit.signature, [unit.node])
+            column = Column(unit.signature, [unit.leads_to or unit.node])
         chosen.append(column)
         merged.append(column)
     return chosen, merged + columns[i:]
@@ -169,7 +183,7 @@ def _score(column: Column, unit: Unit) -> float:
         return -1.0
     if unit.items is not None:
         return 2.0
-    return max(_closeness(sample, unit.node) for sample in column.samples)
+    return max(_closeness(sample, unit.leads_to or unit.node) for sample in column.samples)
 
 
 def _closeness(one: Node, other: Node) -> float:

@@ -16,17 +16,14 @@ from sandbox.learn.fitting import assumed
 from sandbox.learn.keys import described
 from sandbox.learn.names import akin, is_id_name, words_of
 from sandbox.learn.patience import Patience
-from sandbox.learn.plurals import Plurals
 from sandbox.learn.queries import Query
 from sandbox.learn.tables import Column, Table
 from sandbox.learn.targets import Target
 from sandbox.learn.templates import Frame, Option, Outcome, Repeat, Scope, Slot, parts_in
 from sandbox.learn.values import VERSION_WORDS
-from sandbox.learn.visits import Visit
 from sandbox.learn.writes import Write
 from sandbox.recording.formats import first_known, listed, plain
 from sandbox.recording.unknown import UNKNOWN
-
 
 SHOWS_CELL = 4.5
 """The tier of a page's texts, which come before its optional blocks and are not stored yet."""
@@ -35,7 +32,6 @@ SHOWS_CELL = 4.5
 class Slots:
     def __init__(
         self,
-        visits: list[Visit],
         outcomes: list[Outcome],
         writes: list[Write],
         store: Store,
@@ -43,7 +39,7 @@ class Slots:
         patience: Patience,
     ) -> None:
         self.store, self.atoms, self.patience = store, atoms, patience
-        self.outcomes, self.plurals = outcomes, Plurals(visits)
+        self.outcomes = outcomes
         self._counts: list[Slot] = []
         self.collect()
         self._typed: dict[tuple[Table, str], list[tuple[int, str, str]]] = defaultdict(list)
@@ -134,11 +130,14 @@ class Slots:
     def _settle(self, slot: Slot, target: Target) -> Expr:
         if not self.patience:
             return constant(slot.values[0]) if slot.constant and not target.few else UNEXPLAINED
+        if slot.constant and _is_offer(slot):
+            return constant(slot.values[0])
         atoms = self.atoms(slot.place.frame)
-        found = self._test(slot, target) if slot in self.options else Explainer(atoms).settle(target)
+        found = (
+            self._test(slot, target) if slot in self.options else Explainer(atoms).settle(target)
+        )
         fill_cells(found, target, atoms)
-        found = _with_spare(found, target)
-        return self.plurals.completed(found, target) if target.kind == "text" else found
+        return _with_spare(found, target)
 
     def _test(self, slot: Slot, target: Target) -> Expr:
         atoms = self.atoms(slot.place.frame)
@@ -200,6 +199,8 @@ class Slots:
         owner = slot.owner
         kind = "json" if slot.place.kind == "json" else slot.place.kind
         target = Target(slot.scopes, slot.values, slot.name, kind, self.context, row=owner)
+        if not (owner or slot.place.frame.repeat or slot.constant):
+            target = _where_listed(target, slot.place.frame)
         if owner and self._can_store(slot):
             store = replace(
                 target,
@@ -341,6 +342,27 @@ class Slots:
         if not place.frame.repeat:
             return SHOWS_CELL if place.kind == "text" and not slot.constant else None
         return {"link": 2, "text": 3}.get(place.kind, 4)
+
+
+def _where_listed(target: Target, frame: Frame) -> Target:
+    """Where the copy could not tell what a list holds, the rest of the answer does not matter."""
+    main = max(
+        frame.repeats,
+        key=lambda r: (bool(r.query and r.query.params), len(r.frame.slots)),
+        default=None,
+    )
+    if main is None or main.query is None:
+        return target
+    told = target.where([main.query.result(scope) is not None for scope in target.scopes])
+    return told if len(told.distinct) > 1 and len(told.scopes) > 5 else target
+
+
+def _is_offer(slot: Slot) -> bool:
+    """Whether it is one of a control's fixed choices, which may happen to be the row's own."""
+    field = slot.place.field
+    if field is None or slot.place.kind == "control" or slot.place.frame.repeat:
+        return False
+    return field.tag == "select" or field.attr("type") in ("radio", "checkbox")
 
 
 def _with_spare(expr: Expr, target: Target) -> Expr:

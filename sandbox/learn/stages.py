@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from sandbox.learn.align import Aligner
-from sandbox.learn.asides import is_paging, split_asides
+from sandbox.learn.asides import split_asides
 from sandbox.learn.atoms import Atoms, aggregate, message_atoms, subjects_of
 from sandbox.learn.borrowing import borrow_parts
 from sandbox.learn.cascades import assume_not_binned, find_cascades
@@ -21,16 +21,17 @@ from sandbox.learn.handlers import Handler, column_for, finish, is_needed, sort_
 from sandbox.learn.headers import narrowed_atoms, sort_atoms
 from sandbox.learn.history import History
 from sandbox.learn.keys import Links
+from sandbox.learn.links import note_dropped_blanks
 from sandbox.learn.list_atoms import neighbour_atoms, place_atom, query_atoms
 from sandbox.learn.memory import find_memories
 from sandbox.learn.model import Model, starting_table
 from sandbox.learn.names import handler_name, identifier
 from sandbox.learn.options import option_tables
 from sandbox.learn.others import mark_other_changes
-from sandbox.learn.paging import is_seek
 from sandbox.learn.patience import Patience
+from sandbox.learn.plurals import Plurals
 from sandbox.learn.queries import Query, query_of
-from sandbox.learn.ranks import rank_by_lists
+from sandbox.learn.ranks import rank_by_lists, unsorted_lists
 from sandbox.learn.recency import is_by_coarse_clock, recency_columns
 from sandbox.learn.records import doubt_empty_references, share_records
 from sandbox.learn.slots import Slots
@@ -54,6 +55,7 @@ class Learner:
         self.memories = find_memories(self.visits, self.links)
         self.visits, asides = split_asides(self.visits)
         self.visits = mark_other_changes(self.visits)
+        note_dropped_blanks(self.visits)
         aligner = Aligner(self.links.linked, self.visits)
         self.outcomes = [aligner.outcome(visits) for visits in by_outcome(self.visits)]
         self.controls = aligner.controls
@@ -65,13 +67,14 @@ class Learner:
         self.open = {e.id: "No usable answer was recorded." for e in endpoints if e.kind == "write"}
         self.handlers = self._handlers()
         self._atoms: dict[Frame, Atoms] = {}
+        self._plurals = Plurals(self.visits)
         self._queries: list[Query] = []
         self._lists: dict[Query, Endpoint] = {}
         self._subjects = self._message_subjects()
 
     def model(self) -> Model:
         store = Store(self.tables, option_tables(self.outcomes, self.tables), self.links)
-        slots = Slots(self.visits, self.outcomes, self.history.writes, store, self.atoms, self.patience)
+        slots = Slots(self.outcomes, self.history.writes, store, self.atoms, self.patience)
         for outcome in self.outcomes:
             name_handles(outcome)
         for frame in self._frames():
@@ -105,6 +108,7 @@ class Learner:
     def atoms(self, frame: Frame) -> Atoms:
         if frame not in self._atoms:
             self._atoms[frame] = Atoms(frame, self.tables, lambda: list(self._more_atoms(frame)))
+            self._atoms[frame].plurals = self._plurals
         return self._atoms[frame]
 
     def _frames(self) -> Iterator[Frame]:
@@ -187,7 +191,10 @@ class Learner:
                 )
         for handler in self.handlers:
             if any(outcome.frame is root for outcome in handler.others):
-                yield from handler.reasons
+                guards = " ".join(o.guard.code for o in handler.others if o.guard)
+                yield from (
+                    replace(r, cost=r.cost + 2 * (r.code not in guards)) for r in handler.reasons
+                )
 
     def _locate_rows(self) -> None:
         """A row may be asked for by another column than its key."""
@@ -211,7 +218,7 @@ class Learner:
         repeats = [f.repeat for f in self._frames() if f.repeat and f.handles and f.handles[0].code]
         for table in (table for table in self.tables if not table.counted and not table.fixed):
             own = (repeat for repeat in repeats if repeat.frame.handles[0].table is table)
-            rank_by_lists(table, [list(_unsorted_lists(repeat)) for repeat in own])
+            rank_by_lists(table, list(map(unsorted_lists, own)))
         self.patience.renew()
         for repeat in sorted(repeats, key=lambda repeat: len(repeat.frame.scopes) > 2000):
             if not self.patience:
@@ -338,18 +345,6 @@ def _inherit_filters(query: Query, repeat: Repeat, queries: list[Query]) -> None
         )
         if passes and all(each.code != own.code for own in query.filters):
             query.filters = [each, *query.filters]
-
-
-def _unsorted_lists(repeat: Repeat) -> Iterator[list[str]]:
-    own = repeat.frame.handles[0]
-    asked = {
-        scope: sum(not is_paging(name) and not is_seek(name) for name in scope.visit.inputs)
-        for scope in repeat.lists
-    }
-    fewest = min(asked.values())
-    for scope, items in repeat.lists.items():
-        if asked[scope] == fewest or own.table.owner:
-            yield [own.keys[item] for item in items]
 
 
 def _unroll(frame: Frame) -> None:

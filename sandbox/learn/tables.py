@@ -137,6 +137,8 @@ class Table:
     """Whether some list showed all its rows."""
     rank: dict[str, float] = field(default_factory=dict)
     """The order in which its rows were created."""
+    steps: set[tuple[str, str]] | None = None
+    """Where that order is known only in part: the pairs of rows of which the first is older."""
 
     def add_column(self, origin: str, name: str, reference: Table | None = None) -> Column:
         taken = {*self.columns, self.key_name, *(c.removesuffix("_id") for c in self.columns)}

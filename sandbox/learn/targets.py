@@ -31,6 +31,8 @@ class Target:
     """The row that it describes."""
     rescue: Target | None = None
     """How to keep a piece as a column, where the whole cannot be one."""
+    count: Expr | None = None
+    """The number of things that stands right before it."""
 
     @property
     def typed(self) -> bool:
@@ -67,7 +69,7 @@ class Target:
         return zip(self.scopes, self.values, strict=True)
 
     def piece(self, values: Sequence[Any]) -> Target:
-        return replace(self, values=values, whole=False)
+        return replace(self, values=values, whole=False, count=None)
 
     def where(self, keep: Sequence[bool]) -> Target:
         scopes = [scope for scope, kept in zip(self.scopes, keep, strict=True) if kept]

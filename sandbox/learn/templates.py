@@ -160,10 +160,12 @@ class Outcome:
 
 def parts_in(parts: Sequence[Part]) -> Iterator[Part]:
     """These parts and all inside them."""
-    for part in parts:
-        yield part
+    waiting = list(parts)[::-1]
+    while waiting:
+        yield (part := waiting.pop())
         if isinstance(part, Branch):
-            yield from parts_in([*(p for ps in part.attrs.values() for p in ps), *part.kids])
-        elif isinstance(part, Option | Repeat):
-            yield from filter(None, [getattr(part, "length", None)])
-            yield from parts_in(part.body or getattr(part, "unrolled", None) or [])
+            waiting += [*(p for ps in part.attrs.values() for p in ps), *part.kids][::-1]
+        elif isinstance(part, Option):
+            waiting += part.body[::-1]
+        elif isinstance(part, Repeat):
+            waiting += [*filter(None, [part.length]), *(part.body or part.unrolled or [])][::-1]

@@ -129,9 +129,13 @@ class Trees:
     def _fragment(self, tag: str, text: str) -> Node:
         first = re.match(r"\s*<(\w+)", text)
         parent = FRAGMENT_PARENTS.get(first[1] if first else "", "body")
-        around = "<body>" if parent == "body" else f"<table><{parent}>".replace("<table>" * 2, "<table>")
+        around = (
+            "<body>" if parent == "body" else f"<table><{parent}>".replace("<table>" * 2, "<table>")
+        )
         holder = LexborHTMLParser(around + text).css(parent)[0]
-        return self._with_kids(Node(tag, text), list(holder.iter(include_text=True)), verbatim=False)
+        return self._with_kids(
+            Node(tag, text), list(holder.iter(include_text=True)), verbatim=False
+        )
 
     def _element(self, source: LexborNode, verbatim: bool) -> Node:
         key = (source.html or "", verbatim)

@@ -59,6 +59,7 @@ class Visit:
     """The write just before this page, which may have left a message for it."""
     remembered: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The filter that the app kept at this time for each list that has one, by endpoint id."""
+    links_drop_blanks: bool = False
     unticked: tuple[str, ...] = ()
     """The boxes and multiple selects of the form that sent it, where nothing was chosen."""
 

@@ -133,7 +133,9 @@ def _parameter_values(
 def _is_id(stem: str) -> bool:
     global_id = len(stem) > 5 and isinstance(content := decoded(stem), str)
     is_name = " " in stem  # No route is spelled with a space.
-    return bool(ID.fullmatch(stem) or is_name or (global_id and re.fullmatch(r"\w+:[\w-]+", content)))
+    return bool(
+        ID.fullmatch(stem) or is_name or (global_id and re.fullmatch(r"\w+:[\w-]+", content))
+    )
 
 
 def _one_shape(ours: list[_Path], theirs: list[_Path], depth: int, share: float = 0.85) -> bool:

@@ -211,6 +211,6 @@ class View:
     def _search(self) -> jinja.Search | None:
         for each in (each for query in self.handler.queries() for each in query.filters):
             if each.param and each.code.startswith("query.search("):
-                phrase = "words=True" not in each.code and "words=None" not in each.code
+                phrase = None if "words=None" in each.code else "words=True" not in each.code
                 return jinja.Search(each.param, phrase, 'case="exact"' in each.code)
         return None

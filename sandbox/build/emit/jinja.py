@@ -22,7 +22,7 @@ class Search:
     """The input whose words the app marks, and how it finds them."""
 
     param: str
-    phrase: bool
+    phrase: bool | None
     exact: bool
 
 
@@ -113,9 +113,10 @@ def _opening(mark: Node) -> str:
 
 
 def _marked(expr: Expr, mark: Node, search: Search) -> str:
+    phrase = " " in mark.text() or search.phrase
     opening = re.sub(r"(?<=-)\d+\b", "{n}", _opening(mark))
     arguments = f"inputs[{literal(search.param)}], {literal(opening)}, {literal(f'</{mark.tag}>')}"
-    options = f"phrase={search.phrase}, exact={search.exact}"
+    options = f"phrase={phrase}, exact={search.exact}"
     return f"{{{{ {expr.operand}|highlight({arguments}, {options}) }}}}"
 
 

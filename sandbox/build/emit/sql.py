@@ -81,6 +81,8 @@ def seed(tables: Sequence[Table]) -> str:
     statements += _insert(
         "_unlisted (name, reference, parent, unseen)", [list(map(_cell, row)) for row in unlisted]
     )
+    older = [[_cell(t.name), str(one), str(other)] for t in tables for one, other in t.older]
+    statements += _insert("_older (name, one, other)", older)
     return "\n".join(statements)
 
 

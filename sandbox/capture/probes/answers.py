@@ -18,6 +18,7 @@ LARGEST = 4 * 2**20
 ACTING_ATTRIBUTE = re.compile(r"method|confirm|^download$|^(data-)?hx-(post|put|patch|delete)$")
 FRAME = re.compile(r"\b(nav|aside|header|footer|menu|sidebar)\b")
 NO_COLUMN = re.compile(r"^select\.|\.(__typename|cursor)$")
+TEXT_CONTROLS = "input[type=text], input[type=email], textarea, select > option[selected]"
 NOT_SENT = {"submit", "button", "image", "reset", "file", "password"}
 
 
@@ -88,6 +89,12 @@ def _read_page(url: str, page: LexborHTMLParser, answer: Answer) -> None:
             answer.links.extend(_addresses(url, list(_choices(form, url))))
     for select in page.css("select[name]"):
         answer.values[f"select.{_get(select, 'name')}"] += _options(select)
+    for form in page.css("form[method=post i]"):
+        for control in form.css(TEXT_CONTROLS):
+            text = _get(control, "value") if control.tag == "input" else _text(control)
+            select = control.parent if control.tag == "option" else None
+            if text:
+                answer.values[f"form.{_get(select or control, 'name')}"].append(text)
     tables = (body for body in page.css("table:has(th) > tbody") if _is_content(body))
     for number, body in enumerate(tables):
         for row in body.iter():

@@ -62,6 +62,16 @@ def _fields(known: Knowledge, endpoints: set[str]) -> Fields:
             for place, values in seen.answer.columns.items():
                 fields[place].update(dict.fromkeys(value[:300] for value in values))
     listed = "\n".join(text for column in fields.values() for text in column)
+    if edited := _edited(known, listed):
+        typed = {text for texts in edited.values() for text in texts}
+        # A list's item is all of its record's fields in one.
+        apart = (place for place in fields if not place.startswith("list["))
+        return edited | {
+            place: fields[place]
+            for place in apart
+            if typed.isdisjoint(fields[place]) and any(map(WORD.search, fields[place]))
+            if not any(text.rstrip("….") in "\n".join(typed) for text in fields[place] if text[3:])
+        }
     labels = {text for column in fields.values() for text in column if " " in text}
     for seen in (seen for reads in known.reads.values() for seen in reads):
         own = {place: texts[0] for place, texts in seen.answer.values.items() if "[]" not in place}
@@ -74,6 +84,22 @@ def _fields(known: Knowledge, endpoints: set[str]) -> Fields:
             for slot, text in written.items():
                 fields[slot.name].update({} if text in listed else {text[:300]: None})
     return {name: texts for name, texts in fields.items() if any(map(WORD.search, texts))}
+
+
+def _edited(known: Knowledge, listed: str) -> Fields:
+    """What the forms of the listed records hold, which is each field on its own."""
+    forms: dict[str, list[dict[str, str]]] = defaultdict(list)
+    for endpoint, reads in known.reads.items():
+        for values in (seen.answer.values for seen in reversed(reads)):
+            form = {p: texts[0][:300] for p, texts in values.items() if p[:5] == "form." and texts}
+            first = next(iter(form.values()), "")
+            if " " in first and re.search(rf"(?m)^\W*{re.escape(first)}", listed):
+                forms[endpoint].append(form)
+    fields: Fields = defaultdict(dict)
+    for form in max(forms.values(), key=len, default=[]):
+        for place, text in form.items():
+            fields[place].update({text: None} if WORD.search(text) else {})
+    return {place: texts for place, texts in fields.items() if texts}
 
 
 def _is_prose(slot: Slot, text: str) -> bool:

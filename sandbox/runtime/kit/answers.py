@@ -71,11 +71,21 @@ def redirect(location: Any, status: int = 302) -> Response:
     return located(empty(status), location)
 
 
-def link(path: Any, changes: Mapping[str, Any], keep: bool = False, by_name: bool = False) -> Any:
-    """A path with a query: the request's own if `keep`, with names set, or dropped by None."""
+def link(
+    path: Any,
+    changes: Mapping[str, Any],
+    keep: bool = False,
+    by_name: bool = False,
+    blanks: bool = True,
+) -> Any:
+    """A path with a query: the request's own if `keep`, with names set, or dropped by None.
+
+    Without `blanks`, the inputs that were sent empty are not kept.
+    """
     if path is UNKNOWN:
         return UNKNOWN
-    query = query_string(turn.get().query if keep else [], changes, by_name)
+    kept = [pair for pair in turn.get().query if keep and (blanks or pair[1])]
+    query = query_string(kept, changes, by_name)
     if quote(MARKER).replace("%20", "+") in query:
         turn.get().gaps.append("part of a link")
     return f"{path}?{query}" if query or not path else path

@@ -186,11 +186,15 @@ def _markup_in_script(markup: str) -> Markup:
     return Markup(re.sub("['`$<\u2028\u2029]", lambda m: f"\\u{ord(m[0]):04x}", quoted))
 
 
-def _highlight(text: Any, term: Any, opening: str, closing: str, phrase: bool, exact: bool) -> Any:
+def _highlight(
+    text: Any, term: Any, opening: str, closing: str, phrase: bool | None, exact: bool
+) -> Any:
     """Wraps each searched word; `{n}` in the opening tag numbers it, in a way that is not known."""
     words = listed(plain(term)) if phrase else plain(term).split()
     if text is UNKNOWN or not words:
         return text
+    if phrase is None and len(words) > 1:
+        return UNKNOWN
     pieces = re.split(
         f"({'|'.join(map(re.escape, words))})", plain(text), flags=0 if exact else re.I
     )

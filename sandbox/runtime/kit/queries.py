@@ -1,7 +1,8 @@
 """Lists: filters, search, order and paging, each of which knows when it cannot be sure."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import product
+from itertools import pairwise, product
 from math import ceil
 from typing import Any
 
@@ -192,7 +193,20 @@ class Query:
             for collation, nulls in self._ways
         )
         first, *others = (ordered(rows, [down for _, down in self._order], *way) for way in ways)
-        return first if all(other == first for other in others) else UNKNOWN
+        known = all(other == first for other in others) and self._ages_are_known(first)
+        return first if known else UNKNOWN
+
+    def _ages_are_known(self, rows: Sequence[Sequence[Any]]) -> bool:
+        """Whether the recording shows, of all neighbours that go by age, which is the older."""
+        at = next((at for at, key in enumerate(self._order, 1) if key[0] == "rowid"), None)
+        steps = turn.get().db.execute(
+            "SELECT one, other FROM _older WHERE name = ?", [self._shape.name]
+        )
+        younger: dict[int, set[int]] = defaultdict(set)
+        for one, other in sorted(map(tuple, steps if at else ()), reverse=True):
+            younger[one] |= {other, *younger[other]}
+        tied = (sorted((a[0][0], b[0][0])) for a, b in pairwise(rows) if a[1:at] == b[1:at])
+        return not younger or all(b in younger[a] or not younger[b] for a, b in tied)
 
     def _page(self, every: list[tuple[int, Any]], start: int, size: int | None) -> Rows:
         shown = [rowid for rowid, _ in every[start : None if size is None else start + size]]

@@ -13,6 +13,9 @@ CREATE TABLE IF NOT EXISTS _keys (
 );
 CREATE TABLE IF NOT EXISTS _gone (name TEXT, key TEXT);
 CREATE TABLE IF NOT EXISTS _unlisted (name TEXT, reference TEXT, parent TEXT, unseen INTEGER);
+CREATE TABLE IF NOT EXISTS _older (
+    name TEXT, one INTEGER, other INTEGER, PRIMARY KEY (name, one, other)
+);
 CREATE TABLE IF NOT EXISTS _login (name TEXT PRIMARY KEY, value TEXT);
 """
 
