@@ -15,6 +15,7 @@ from sandbox.learn.siblings import (
     fixed_labels,
     hidden_as_in_links,
     hidden_in_one_order,
+    is_separator,
     lined_up,
     tails_of,
     units_of,
@@ -53,7 +54,7 @@ class Aligner:
         self.linked, self.wholes, self.maps = linked, whole_names(visits), map_names(visits)
         self.headings: dict[Node, str] = {}
         self.labels: dict[Node, str] = {}
-        self.texts, self.controls = multiline_texts(visits), Controls(visits)
+        self.texts, self.controls = multiline_texts(visits), Controls(visits, linked)
 
     def outcome(self, visits: list[Visit]) -> Outcome:
         frame = Frame([Scope(visit, visit.epoch) for visit in visits])
@@ -204,11 +205,14 @@ class Aligner:
             return self.sequence([scopes[i] for i in chosen], [every[i] for i in chosen], inside)
 
         mixed = any("#text" in kind and len(kind) > 1 for kind in kinds)
+        mixed = mixed and not all(
+            map(is_separator, (k for n in nodes for k in n.kids if k.is_leaf))
+        )
         if (
             mixed
             and len(kinds) <= (4 if nodes[0].tag in ("li", "p") else 2)
             and all(set(k) <= INLINE and len(k) < 8 for k in kinds)
-        ) and not lists_among([node.kids for node in dict.fromkeys(nodes)], self.linked):
+        ) and not lists_among([node.kids for node in dict.fromkeys(nodes)], self.linked, set()):
             return _choice(scopes, [s or None for s in skeletons], place, sentence)
         return self.sequence(scopes, every, place)
 
@@ -218,7 +222,7 @@ class Aligner:
         distinct = {tuple(kids.nodes): 0 for kids in every}
         sequences = list(distinct)
         distinct = {nodes: index for index, nodes in enumerate(sequences)}
-        lists = lists_among(sequences, self.linked) if find_lists else []
+        lists = lists_among(sequences, self.linked, self.controls.titles) if find_lists else []
         tails = tails_of(sequences, lists)
         labels = fixed_labels(sequences)
         columns = lined_up([units_of(nodes, lists, tails, labels) for nodes in sequences])

@@ -34,7 +34,7 @@ class Atoms:
         self._without = without
         self.plurals: Plurals | None = None
         self._values: tuple[Scope | None, list[Expr], list[tuple[Expr, str]]] = (None, [], [])
-        self._masks: dict[str, Masks] = {}
+        self._masks: dict[tuple[str, int], Masks] = {}
         self._all: tuple[object, list[Expr]] = (None, [])
 
     def all(self) -> list[Expr]:
@@ -59,7 +59,8 @@ class Atoms:
         yield from _page_numbers(self.frame, more)
 
     def masks(self, atom: Expr) -> Masks:
-        if atom.code not in self._masks:
+        known = atom.code, sum(used.noted for used in atom.uses if isinstance(used, Column))
+        if known not in self._masks:
             places: dict[str, list[int]] = defaultdict(list)
             values, unknown = {}, []
             for at, scope in enumerate(self.frame.scopes):
@@ -69,8 +70,8 @@ class Atoms:
                     places[text := plain(value)].append(at)
                     values[text] = value
             masks = {text: _bits(ats) for text, ats in places.items()} if len(places) < 400 else {}
-            self._masks[atom.code] = (masks, values, _bits(unknown))
-        return self._masks[atom.code]
+            self._masks[known] = (masks, values, _bits(unknown))
+        return self._masks[known]
 
     def values_at(self, scope: Scope) -> list[tuple[Expr, str]]:
         """The atoms that have a value in this scope, each with it."""
@@ -83,9 +84,6 @@ class Atoms:
                 [(a, plain(v)) for a, v in shown if v is not UNKNOWN and v not in (None, "")],
             )
         return self._values[2]
-
-    def forget(self) -> None:
-        self._masks.clear()
 
     def mask(self, scopes: Sequence[Scope]) -> int:
         return sum(self.bit[scope] for scope in scopes)
@@ -107,7 +105,7 @@ def row_atoms(handle: Handle, tables: list[Table], cost: float) -> Iterator[Expr
 
 
 def _paths(table: Table, depth: int) -> Iterator[tuple[Column, ...]]:
-    for column in (column for column in table.columns.values() if not column.spare):
+    for column in table.own_columns():
         yield (column,)
         if column.reference and depth:
             yield from ((column, *rest) for rest in _paths(column.reference, depth - 1))

@@ -53,10 +53,18 @@ def _follow(table: Table, key: str, before: int, after: int, tables: list[Table]
                 if column.on_delete or _looked_for(child, after):
                     column.on_delete = "CASCADE"
                 _follow(child, row, before, after, tables)
-            elif (then := column.at(row, min(later))) is not UNKNOWN and not plain(then):
+            elif _is_emptied(column, row, after):
                 column.on_delete = "SET NULL"
                 column.note(row, before, table.keys[key])
                 column.note(row, after, None)
+
+
+def _is_emptied(column: Column, row: str, since: int) -> bool:
+    cells = column.cells.get(row, {})
+    seen = min((epoch for epoch in cells if follows(since, epoch)), default=None)
+    if seen is None or column.table.touches_between(row, since, seen):
+        return False
+    return not plain(cells[seen])
 
 
 def _last_value(column: Column, row: str, epoch: int) -> str:
@@ -78,8 +86,10 @@ def assume_not_binned(writes: list[Write]) -> None:
         for table, key in write.named[:1] if DELETING & set(words_of(asked)) else ():
             for column in table.columns.values():
                 was, then = (column.at(key, at) for at in (write.visit.before, write.visit.epoch))
-                if type(was) is type(then) is bool and was != then:
+                if not (type(was) is type(then) is bool and was != then):
+                    continue
+                listed = [(k, s.epoch) for k, ss in table.sightings.items() for s in ss if s.parent]
+                if not any(column.at(*place) is then for place in listed if place[0] != key):
                     table.live[column] = was
-                    for row, scopes in table.sightings.items():
-                        for scope in (scope for scope in scopes if scope.parent):
-                            column.note(row, scope.epoch, was)
+                    for place in listed:
+                        column.note(*place, was)

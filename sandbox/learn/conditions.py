@@ -151,7 +151,7 @@ def _equalities(
         cost = max(one.cost, other.cost) + (0 if one.column is other.column else 1.5)
         cost = 3.2 if one.kind == other.kind == "count" else cost
         cost = 1.6 if {one.name, other.name} <= {"page", "pages"} else cost
-        cost = -0.5 if one.column is other.column and one.column in inside else cost
+        cost = -0.5 if one.column and one.column is other.column and one.column in inside else cost
         yield Predicate(holds & domain, unknown | unsure, cost, _equality(one, other, cost))
 
 

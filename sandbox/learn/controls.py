@@ -1,17 +1,20 @@
-"""What all the pages together say about the app's form controls."""
+"""What all the pages together say about the app's controls and links."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from urllib.parse import parse_qsl
 
+from sandbox.learn.likeness import words_in
 from sandbox.learn.options import options_of
 from sandbox.learn.trees import Node
 from sandbox.learn.visits import Visit
 
 
 class Controls:
-    def __init__(self, visits: Sequence[Visit]) -> None:
+    def __init__(self, visits: Sequence[Visit], linked: Callable[[Node], str | None]) -> None:
+        self.titles: set[str] = set()
+        """The texts of the links to records."""
         self.named: dict[str, list[Node]] = defaultdict(list)
         self.multiple: set[str] = set()
         """The labels of the choices of which several can be made at once."""
@@ -23,6 +26,8 @@ class Controls:
                 self.multiple |= {label for _, label in options_of(node)}
             if node.tag == "label" and any(type(k.attr("#chosen")) is list for k in node.kids):
                 self.multiple.add(node.text().strip())
+            if node.tag == "a" and " " in words_in(node) and linked(node):
+                self.titles.add(words_in(node))
             if node.tag == "a" and "&" in (address := node.attr("href") or ""):
                 queries.add(address.partition("?")[2])
         orders = {tuple(name for name, _ in parse_qsl(query, True)) for query in queries}

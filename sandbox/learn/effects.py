@@ -178,11 +178,11 @@ class Effects:
         extra = [] if old in self.visible else [old]
         self.visible += extra
         explainer, values = self.explainer(list(row.keys)), {}
-        for column in row.table.columns.values():
+        for column in row.table.own_columns():
             changed = any(
                 is_changed(column, key, scope, old.keys[scope]) for scope, key in row.keys.items()
             )
-            if (changed or own) and not column.spare:
+            if changed or own:
                 was = cell_of(old, (column,), 0)
                 if found := new_value(
                     cells_after(column, row.keys), column, explainer, was, changed
@@ -251,8 +251,7 @@ class Effects:
         values = {
             column: new_value(first_cells(column, rows), column, explainer, None, True)
             or UNEXPLAINED
-            for column in table.columns.values()
-            if not column.spare
+            for column in table.own_columns()
         }
         keys = [table.keys[key] for key in rows.values()]
         target = Target(list(rows), keys, table.key_name, "effect", id)

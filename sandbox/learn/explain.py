@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from urllib.parse import unquote
 
 from sandbox.learn import forms, headers, links, strings
 from sandbox.learn.aggregates import aggregates, count_cost, products
@@ -26,7 +27,7 @@ from sandbox.learn.names import is_id_name, same_name
 from sandbox.learn.plurals import by_count
 from sandbox.learn.targets import Target
 from sandbox.learn.tokens import is_token
-from sandbox.learn.trees import masked
+from sandbox.learn.trees import masked, unescaped
 from sandbox.recording import formats, times
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
@@ -134,6 +135,18 @@ class Explainer:
 
     def direct(self, target: Target) -> Expr | None:
         """One atom, as it is or in a display form."""
+        if target.whole or target.kind not in ("script", "link"):
+            return self._shown(target)
+        meant = list(map(unescaped if target.kind == "script" else unquote, target.texts))
+        if meant == target.texts:
+            return self._shown(target)
+        found = self._shown(replace(target, values=meant))
+        if found and target.kind == "link":
+            found = call(formats.in_url, found, cost=0)
+            return found if agrees(found, target) else None
+        return found
+
+    def _shown(self, target: Target) -> Expr | None:
         atoms = sorted((priced(atom, target) for atom in self.atoms.all()), key=lambda a: a.cost)
         if found := self.best(target, atoms):
             return found
@@ -255,7 +268,11 @@ class Explainer:
         return _joined(target, self._pieces(target) or [], lambda piece: self.explain(piece, depth))
 
     def _aggregate(self, target: Target) -> Expr | None:
-        if is_id_name(target.name) or not all(map(forms.NUMBER.fullmatch, set(target.texts))):
+        if (
+            is_id_name(target.name)
+            or target.kind == "link"
+            or not all(map(forms.NUMBER.fullmatch, set(target.texts)))
+        ):
             return None
         found = [*aggregates(self.atoms), *products(self.atoms)]
         shown = [form(expr) for form in forms.forms_for(target)[:1] for expr in found]

@@ -33,4 +33,3 @@ def fill_cells(expr: Expr, target: Target, atoms: Atoms) -> None:
         for scope, text, value in zip(target.scopes, target.texts, held, strict=True):
             if value is UNKNOWN and len(causes[text]) == 1:
                 cell.assume(scope, *causes[text].values())
-        atoms.forget()

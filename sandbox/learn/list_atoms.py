@@ -72,7 +72,11 @@ def query_atoms(query: Query, cost: float) -> Iterator[Expr]:
 
         return Expr(code.format(query.code), at, cost + price, name, kind, uses=uses)
 
-    yield atom("count({})", "count", lambda r: len(r.keys), 0)
+    def length(scope: Scope) -> Any:
+        result = query.result(scope)
+        return query.lengths.get(scope, UNKNOWN) if result is None else len(result.keys)
+
+    yield replace(atom("count({})", "count", None, 0), at=length)
     if query.paging.size_param or query.paging.size:
         yield atom("{}.total", "total count", lambda r: r.total, -0.1)
     if query.paging.proven:

@@ -37,9 +37,12 @@ def _without_view(link: str) -> str:
 
 
 def lists_among(
-    sequences: Sequence[Sequence[Node]], linked: Callable[[Node], str | None]
+    sequences: Sequence[Sequence[Node]], linked: Callable[[Node], str | None], titles: set[str]
 ) -> list[set[Node]]:
-    """The kinds of child that are items of a list. `linked` gives the record that one links to."""
+    """The kinds of child that are items of a list.
+
+    `linked` gives the record that one links to, and `titles` are what records are called.
+    """
     kinds: list[list[Node]] = []
     numbers = page_numbers(sequences)
     for node in dict.fromkeys(node for nodes in sequences for node in nodes):
@@ -50,7 +53,12 @@ def lists_among(
             kind.append(node)
     sets = [_without_odd(set(kind), sequences) for kind in kinds if len(kind) > 1]
     sets = [members for members in sets if not any(_in_a_sentence(ns, members) for ns in sequences)]
-    found = [s for s in sets if _is_list([[n for n in ns if n in s] for ns in sequences], linked)]
+    found = [
+        members
+        for members in sets
+        if all(node.tag == "li" and words_in(node) in titles for node in members)
+        or _is_list([[node for node in nodes if node in members] for nodes in sequences], linked)
+    ]
     found = [members | _current(members, sequences) for members in found]
     found = [members for members in found if not any(members < other for other in found)]
     return [numbers, *found] if numbers else found

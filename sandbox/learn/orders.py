@@ -10,7 +10,7 @@ from typing import Any
 from sandbox.learn.expressions import literal
 from sandbox.learn.fields import Field, Listing, creation_order
 from sandbox.learn.names import akin, words_of
-from sandbox.learn.tables import Table
+from sandbox.learn.tables import Table, is_birth
 from sandbox.recording.listing import COLLATIONS, NULLS, ordered, sort_value
 from sandbox.recording.terms import sort_keys
 from sandbox.recording.unknown import UNKNOWN
@@ -217,6 +217,11 @@ def _defaults(table: Table, listings: list[Listing], fields: list[Field]) -> lis
         for field, down in product(fields, (False, True))
         if (support := _support(lists, field, down)) is not None
     ]
+    for (field, down), _ in list(fitting):  # A stamp of creation is a coarser way to say the same.
+        if field is fields[0]:
+            fitting = [
+                each for each in fitting if not (is_birth(each[0][0].column) and each[0][1] == down)
+            ]
     pairs = len({pair for x in listings for pair in zip(x.keys, x.keys[1:], strict=False)})
 
     def likelihood(each: tuple[Key, int]) -> tuple[Any, ...]:

@@ -69,6 +69,8 @@ class Query:
     variable: str = ""
     code: str = ""
     """How a template refers to its rows."""
+    lengths: Mapping[Scope, int] = field(default_factory=dict)
+    """How many rows it was seen with, which is known even where the query cannot tell."""
     _results: dict[object, Result | None] = field(default_factory=dict)
 
     @property
@@ -166,6 +168,8 @@ def query_of(repeat: Repeat, tables: list[Table]) -> Query | None:
             best = max(best, _fit(query, listings, fields), key=lambda each: each[0])
             if best[0] > 0.99 or (best[0] > 0.85 and best[1] and not best[1].misses):
                 return best[1]
+        if best[0] > 0.5 and best[1] and not best[1].misses:
+            break
     return best[1]
 
 

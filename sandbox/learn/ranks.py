@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from sandbox.learn.asides import is_paging
 from sandbox.learn.paging import is_seek
-from sandbox.learn.tables import Table
+from sandbox.learn.tables import Table, is_birth
 from sandbox.learn.templates import Repeat
 from sandbox.recording.formats import decoded, plain
 from sandbox.recording.times import moment
@@ -87,8 +87,7 @@ def unsorted_lists(repeat: Repeat) -> Lists:
 
 def _by_stamps(table: Table, old: list[str]) -> Steps:
     stamped: dict[float, list[str]] = defaultdict(list)
-    columns = (c for c in table.columns.values() if re.search("(?i)creat|added|insert", c.origin))
-    if column := next((column for column in columns if column.form), None):
+    if column := next(filter(is_birth, table.columns.values()), None):
         for key, cells in column.cells.items():
             at = moment(cells[min(cells)], column.form or "")
             if isinstance(at, float) and (first := _first_key(table, key)) in old:

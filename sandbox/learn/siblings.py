@@ -48,7 +48,7 @@ def units_of(
             label = label_of(nodes[at - 1] if at and nodes[at].tag == "dd" else nodes[at])
             label *= label in labels
             units.append(Unit(signature(nodes[at]) + label, nodes[at], at, label=label))
-            if _is_separator(nodes[at]) and nodes[at + 1 :] and not nodes[at + 1].is_leaf:
+            if is_separator(nodes[at]) and nodes[at + 1 :] and not nodes[at + 1].is_leaf:
                 units[-1].signature += f" {nodes[at + 1].tag}"
                 units[-1].leads_to = nodes[at + 1]
             at += 1
@@ -68,7 +68,7 @@ def units_of(
     return units
 
 
-def _is_separator(node: Node) -> bool:
+def is_separator(node: Node) -> bool:
     return node.tag == "#text" and node.value in ("·", "•", "|", "/", ",")
 
 

@@ -10,20 +10,20 @@ from sandbox.learn.atoms import Atoms
 from sandbox.learn.columns import Store, is_unknown_throughout
 from sandbox.learn.conditions import condition, negation
 from sandbox.learn.explain import Explainer
-from sandbox.learn.expressions import UNEXPLAINED, Expr, call, cell_of, constant
+from sandbox.learn.expressions import UNEXPLAINED, Expr, call, constant
 from sandbox.learn.fills import fill_cells
-from sandbox.learn.fitting import assumed
+from sandbox.learn.fitting import agrees, assumed
 from sandbox.learn.keys import described
 from sandbox.learn.names import akin, is_id_name, words_of
 from sandbox.learn.patience import Patience
 from sandbox.learn.queries import Query
+from sandbox.learn.spares import with_spare
 from sandbox.learn.tables import Column, Table
 from sandbox.learn.targets import Target
 from sandbox.learn.templates import Frame, Option, Outcome, Repeat, Scope, Slot, parts_in
 from sandbox.learn.values import VERSION_WORDS
 from sandbox.learn.writes import Write
-from sandbox.recording.formats import first_known, listed, plain
-from sandbox.recording.unknown import UNKNOWN
+from sandbox.recording.formats import listed, plain, ticked
 
 SHOWS_CELL = 4.5
 """The tier of a page's texts, which come before its optional blocks and are not stored yet."""
@@ -84,7 +84,8 @@ class Slots:
             ):
                 slot.expr = target.store(target)
             elif target.store and tier == 0 and slot not in self.options:
-                slot.expr = Explainer(self._own_atoms(slot)).link_or_store(target)
+                linked = Explainer(self._own_atoms(slot)).link_or_store(target)
+                slot.expr = linked and with_spare(linked, target)
             elif (
                 target.store or (slot in self.options and slot.place.objects)
             ) and "unknown" not in (found := self._settle(slot, target)).uses:
@@ -136,8 +137,18 @@ class Slots:
         found = (
             self._test(slot, target) if slot in self.options else Explainer(atoms).settle(target)
         )
+        if "unknown" in found.uses and (told := _where_listed(target, slot.place.frame)):
+            narrow = self._settle(slot, told)
+            found = (
+                narrow
+                if "unknown" not in narrow.uses and self._holds(slot, narrow, target)
+                else found
+            )
         fill_cells(found, target, atoms)
-        return _with_spare(found, target)
+        return with_spare(found, target)
+
+    def _holds(self, slot: Slot, expr: Expr, target: Target) -> bool:
+        return agrees(call(ticked, expr) if slot in self.options else expr, target)
 
     def _test(self, slot: Slot, target: Target) -> Expr:
         atoms = self.atoms(slot.place.frame)
@@ -157,7 +168,6 @@ class Slots:
                 if is_unknown_throughout(column, slot.owner, absent):
                     for scope in absent:
                         column.note(slot.owner.key(scope) or "", scope.epoch, None)
-                    atoms.forget()
         if test := condition(target, atoms, inside):
             return assumed(test, target)
         return (target.store and target.store(target)) or UNEXPLAINED
@@ -199,8 +209,6 @@ class Slots:
         owner = slot.owner
         kind = "json" if slot.place.kind == "json" else slot.place.kind
         target = Target(slot.scopes, slot.values, slot.name, kind, self.context, row=owner)
-        if not (owner or slot.place.frame.repeat or slot.constant):
-            target = _where_listed(target, slot.place.frame)
         if owner and self._can_store(slot):
             store = replace(
                 target,
@@ -344,17 +352,17 @@ class Slots:
         return {"link": 2, "text": 3}.get(place.kind, 4)
 
 
-def _where_listed(target: Target, frame: Frame) -> Target:
+def _where_listed(target: Target, frame: Frame) -> Target | None:
     """Where the copy could not tell what a list holds, the rest of the answer does not matter."""
     main = max(
         frame.repeats,
         key=lambda r: (bool(r.query and r.query.params), len(r.frame.slots)),
         default=None,
     )
-    if main is None or main.query is None:
-        return target
+    if main is None or main.query is None or frame.repeat or target.store:
+        return None
     told = target.where([main.query.result(scope) is not None for scope in target.scopes])
-    return told if len(told.distinct) > 1 and len(told.scopes) > 5 else target
+    return told if len(told.distinct) > 1 and 5 < len(told.scopes) < len(target.scopes) else None
 
 
 def _is_offer(slot: Slot) -> bool:
@@ -363,21 +371,6 @@ def _is_offer(slot: Slot) -> bool:
     if field is None or slot.place.kind == "control" or slot.place.frame.repeat:
         return False
     return field.tag == "select" or field.attr("type") in ("radio", "checkbox")
-
-
-def _with_spare(expr: Expr, target: Target) -> Expr:
-    """A row that was only ever seen cut short keeps that text, until a write gives the whole."""
-    if "shortened(" not in expr.code or not target.row or not target.whole:
-        return expr
-    unknown = [(s, value) for s, value in target.pairs() if expr.at(s) is UNKNOWN and not s.epoch]
-    if not unknown:
-        return expr
-    table = target.row.table
-    column = table.add_column(f"short {target.name}", f"short_{target.name or 'text'}")
-    column.spare = column.minor = True
-    for scope, value in unknown:
-        column.note(target.row.key(scope) or "", 0, value)
-    return call(first_known, expr, cell_of(target.row, (column,), 0), cost=0)
 
 
 def _lists_followed(test: Slot) -> list[Repeat]:

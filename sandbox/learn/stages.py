@@ -228,6 +228,7 @@ class Learner:
                 query = self._by_recency(repeat) or query
             if query:
                 repeat.query = query
+                query.lengths = {s: len(repeat.lists.get(s, ())) for s in repeat.place.frame.scopes}
                 self._queries.append(query)
                 self._lists[query] = repeat.frame.scopes[0].visit.endpoint
 

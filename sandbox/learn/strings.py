@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from sandbox.learn.expressions import Expr, call, constant
+from sandbox.learn.tables import Column
 from sandbox.learn.targets import Target
 from sandbox.learn.trees import GLOBAL_ID
 from sandbox.recording import formats, times
@@ -47,8 +48,14 @@ def _written_forms(target: Target, atoms: list[Expr]) -> Iterator[Expr]:
             if target.kind == "link" and atom.kind in ("key", "column"):
                 yield _safe_in_url(atom, target)
             yield atom
+            if target.kind == "text" and atom.column and _has_lines(atom.column):
+                yield call(formats.one_line, atom, cost=0.5)
             if escaped:
                 yield call(formats.in_url, atom, cost=0.5)
+
+
+def _has_lines(column: Column) -> bool:
+    return any(isinstance(value, str) and "\n" in value for value in column.values())
 
 
 def _safe_in_url(atom: Expr, target: Target) -> Expr:

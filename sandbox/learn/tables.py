@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -40,8 +41,8 @@ class Column:
     """What a form calls its values."""
     minor: bool = False
     """Whether it only keeps a detail of one page that nothing else explained."""
-    spare: bool = False
-    """Whether it only stands in for another column's unknown cells, so that no write sets it."""
+    spare: Column | None = None
+    """The column that stands in for its unknown cells."""
     shown: bool = True
     on_delete: str = ""
     """What happens to the row when the one that it refers to goes: `CASCADE`, `SET NULL`."""
@@ -50,6 +51,8 @@ class Column:
     """The rows that it refers to whose own rows of this table were never listed."""
     unseen: dict[str, int] = field(default_factory=dict)
     """How many such rows an unlisted one has besides those known, where a count told."""
+    noted: int = 0
+    """How many of its cells are known, for those who keep results."""
     _found: dict[tuple[str, int], Any] = field(default_factory=dict)
 
     def note(self, key: str, epoch: int, value: Any) -> None:
@@ -57,6 +60,7 @@ class Column:
         if epoch not in cells:
             cells[epoch] = value
             self._found.clear()
+            self.noted += 1
 
     def at(self, key: str, epoch: int) -> Any:
         if (key, epoch) not in self._found:
@@ -152,6 +156,11 @@ class Table:
         column = self.columns[name] = Column(self, name, origin, reference)
         return column
 
+    def own_columns(self) -> list[Column]:
+        """Those that are not only another's spare."""
+        spares = {column.spare for column in self.columns.values()}
+        return [column for column in self.columns.values() if column not in spares]
+
     def touch(self, key: str, epoch: int) -> None:
         if epoch not in self.touches[key]:
             insort(self.touches[key], epoch)
@@ -217,6 +226,11 @@ class Handle:
         while scope is not None and scope not in self.keys:
             scope = scope.parent
         return None if scope is None else self.keys[scope]
+
+
+def is_birth(column: Column | None) -> bool:
+    """Whether it holds the time at which its row was created."""
+    return bool(column and column.form and re.search("(?i)creat|added|insert", column.origin))
 
 
 def given(visit: Visit, param: str) -> Any:

@@ -293,6 +293,8 @@ def unmarked(node: Node, words: set[str]) -> Node:
 
 
 def _is_mark(node: Node, words: set[str]) -> bool:
-    if node.tag not in ("mark", "span", "em", "b", "strong") or node.text().lower() not in words:
+    if node.tag == "mark" and all(kid.is_leaf for kid in node.kids):
+        return True
+    if node.tag not in ("span", "em", "b", "strong") or node.text().lower() not in words:
         return False
     return node.tag != "span" or bool(re.search("high|hit|match|mark", node.attr("class") or ""))

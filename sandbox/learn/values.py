@@ -1,5 +1,6 @@
 """The value that a write leaves in one column."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -56,6 +57,9 @@ def new_value(
                     and (named or _is_telling(form, target, changed))
                 ):
                     return _or_null(typed(form, target), column)
+    if not (was or target.scopes) and VERSION_WORDS & set(words_of(column.origin)):
+        versions = Counter(value for value in column.values() if type(value) is int)
+        return constant(min(versions)) if versions[min(versions, default=0)] > 3 else None
     if was and (counted := _next_version(target, column, was)):
         return counted
     if was and target.scopes and all(was.at(scope) is UNKNOWN for scope in target.scopes):

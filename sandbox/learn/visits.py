@@ -219,7 +219,9 @@ def _visits(exchange: Exchange, endpoint: Endpoint, trees: Trees) -> Iterator[Vi
     if (tree := trees.of(response)) is None:
         return
     inputs, query = terms_of(call.inputs), urlsplit(exchange.request.url).query
-    if words := _searched_words(inputs, tree) if endpoint.kind == "read" else None:
+    words = _searched_words(inputs, tree) if endpoint.kind == "read" else set()
+    # Where the app remembers a search, it marks words that this request did not send.
+    if words or (endpoint.kind == "read" and b"<mark" in response.body.read()):
         tree = Node(tree.tag, attrs={k: unmarked(node, words) for k, node in tree.attrs.items()})
     path = dict(endpoint.parameters(call.path) or {})
     visit = Visit(exchange, endpoint, call, response, tree, inputs, path, parse_qsl(query, True))

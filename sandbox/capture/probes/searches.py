@@ -8,10 +8,11 @@ from itertools import chain
 
 from sandbox.capture.probes.knowledge import Ask, Knowledge
 from sandbox.capture.probes.records import Use, is_distinct, others, uses
-from sandbox.capture.probes.slots import SEARCH_NAME, SORT_NAME, Slot, with_values
+from sandbox.capture.probes.slots import QUOTED, SEARCH_NAME, SORT_NAME, Slot, with_values
 from sandbox.recording.secrets.find import PASSWORD, TOKEN
 
 WORD = re.compile(r"(?<![\w'’])[^\W\d_]{3,15}(?![\w'’])")
+LETTERS = re.compile(r"[^\W\d_]{3,15}")
 PAIR = re.compile(rf"({WORD.pattern})([ -])({WORD.pattern})")
 NO_MATCH = "zqxjvk"
 
@@ -41,7 +42,7 @@ def searches(known: Knowledge) -> Iterator[Ask]:
 
 def _is_search(use: Use, fields: Fields, known: Knowledge) -> bool:
     slot, terms = use.slot, use.values
-    if SORT_NAME.search(slot.words) or (not slot.before and re.search(r"['\"]", "".join(terms))):
+    if SORT_NAME.search(slot.words) or (not slot.before and any(map(QUOTED.search, terms))):
         return False
     offered = any(place.endswith(f" select.{slot.name}") for place in known.places)
     if offered or (terms and all(map(is_distinct, terms))):
@@ -131,5 +132,5 @@ def _word_only_in(name: str, fields: Fields) -> str:
     elsewhere = "\n".join(t for other, texts in fields.items() if other != name for t in texts)
     elsewhere = f"{elsewhere.lower()} true false"
     found = WORD.findall("\n".join(fields[name]))[:200]
-    leading = [m[0] for text in fields[name] if (m := WORD.match(text))]  # For a prefix search.
+    leading = [m[0] for text in fields[name] if (m := LETTERS.match(text))]  # For a prefix search.
     return next((w for w in [*leading[:200], *found] if w.lower() not in elsewhere), "")
