@@ -14,7 +14,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from sandbox.learn.trees import unescaped
+from sandbox.learn.trees import MARKUP, unescaped
 from sandbox.recording.exchange import Response
 
 MARKER = "[not recorded]"
@@ -273,6 +273,8 @@ def _tags(children: list[Any]) -> list[str]:
 
 
 def _opened(text: str) -> Any:
+    if text.count("<") > 2 and MARKUP.fullmatch(text):
+        return _page(text)
     try:
         return json.loads(text) if re.match(r"\s*[{\[]", text) else text
     except ValueError:

@@ -67,7 +67,7 @@ def borrow_parts(outcomes: Sequence[Outcome]) -> None:
         if outcome.first.endpoint.kind == "read" and not outcome.first.rejected:
             for part in parts_in([outcome.template]):
                 if isinstance(part, Branch) and part.seen:
-                    cuts = (Cut(part, whole) for whole in (True, False))
+                    cuts = [Cut(part, whole) for whole in (True, False)]
                     lenders[_kind(part)] += [cut for cut in cuts if cut.is_lendable]
     for cuts in lenders.values():
         cuts.sort(key=lambda cut: cut.doubt)

@@ -54,9 +54,12 @@ def condition(target: Target, atoms: Atoms, inside: frozenset[object] = frozense
     usable.sort(key=lambda p: (p.cost, (p.unknown & domain).bit_count()))
     exact = (p for p in usable if not (p.holds ^ wanted) & domain & ~p.unknown)
     found = [next(exact, None), *_pairs(usable, domain, wanted)]
-    choices = [p.build() for p in found if p and p.cost <= allowed]
-    choices += filter(None, [lookup(target, atoms)])
-    return min(choices, key=lambda expr: expr.cost, default=None)
+    # Among so many pairs, some will fit a rare block by chance.
+    choices = [
+        (p.cost + 3 * bool(at), p.build()) for at, p in enumerate(found) if p and p.cost <= allowed
+    ]
+    choices += [(expr.cost, expr) for expr in [lookup(target, atoms)] if expr]
+    return min(choices, key=lambda each: each[0])[1] if choices else None
 
 
 def _predicates(

@@ -271,7 +271,7 @@ class Explainer:
         if (
             is_id_name(target.name)
             or target.kind == "link"
-            or not all(map(forms.NUMBER.fullmatch, set(target.texts)))
+            or not forms.are_numbers(set(target.texts))
         ):
             return None
         found = [*aggregates(self.atoms), *products(self.atoms)]

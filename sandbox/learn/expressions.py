@@ -186,6 +186,8 @@ def cell_of(handle: Handle, path: tuple[Column, ...], cost: float) -> Expr:
 def like(column: Column, value: Any) -> Any:
     """A value that was shown as text, as the column's other values are."""
     sample = next((v for v in column.values() if v not in (None, "")), None)
+    if value in (None, "") and column.labels and isinstance(sample, list):
+        return []
     if value == "" and (column.form or column.reference):
         return None
     if column.mixed:

@@ -35,7 +35,7 @@ def forms_for(target: Target) -> list[Form]:
             lambda atom: call(formats.unless, atom, 1, cost=0),
             lambda atom: call(formats.unless, plus(atom, -1), 1, cost=-2),
         ]
-    if texts and any(all(map(kind.fullmatch, texts)) for kind in (NUMBER, COMMA_NUMBER)):
+    if texts and are_numbers(texts):
         return _number_forms(texts, shown=target.kind == "text" and not target.whole)
     forms: list[Form] = [lambda atom, f=form: call(f, atom) for form in TEXT_FORMS]  # type: ignore[misc]
     if any("%" in text for text in texts):
@@ -49,6 +49,10 @@ def forms_for(target: Target) -> list[Form]:
             lambda atom: call(formats.one_line, atom, cost=0.5),
         ]
     return forms + _shortening(texts)
+
+
+def are_numbers(texts: set[str]) -> bool:
+    return any(all(map(kind.fullmatch, texts)) for kind in (NUMBER, COMMA_NUMBER))
 
 
 def _number_forms(texts: set[str], shown: bool) -> list[Form]:

@@ -9,6 +9,7 @@ from itertools import product
 from sandbox.learn.expressions import Expr, cell_of, input_of, same
 from sandbox.learn.guards import faults, guard_of, is_missing
 from sandbox.learn.inputs import Use, must_be_unique, rules_of
+from sandbox.learn.memory import Memory
 from sandbox.learn.names import akin, leaf_of
 from sandbox.learn.queries import Query
 from sandbox.learn.steps import Expect, Insert, NotLearned, Relink, Step, Update, expressions_of
@@ -40,7 +41,7 @@ class Handler:
     """Path parameters that lead to no row, with the values that they may take."""
     other_routes: dict[str, list[str]] = field(default_factory=dict)
     """Words in a path parameter's place that are endpoints of their own."""
-    memory: tuple[list[str], list[str]] | None = None
+    memory: Memory | None = None
     leaves_message: bool = False
 
     @property

@@ -224,7 +224,7 @@ class History:
                     )
 
     def _sign_of(self, write: Write, table: Table, key: str) -> tuple[bool, int]:
-        """Whether a row that nothing made is the one that the write leads to, or holds its texts."""
+        """Whether a row that nothing made is the one that the write leads to, or has its texts."""
         epochs = [scope.epoch for scope in table.sightings[key]]
         is_new = epochs and all(follows(write.visit.epoch, epoch) for epoch in epochs)
         if (

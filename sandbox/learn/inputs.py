@@ -12,7 +12,7 @@ from sandbox.learn.options import options_of
 from sandbox.learn.tables import Column, Table
 from sandbox.learn.trees import ID, Node
 from sandbox.learn.visits import Visit
-from sandbox.recording.formats import listed, plain
+from sandbox.recording.formats import listed, plain, ticked
 from sandbox.recording.unknown import UNKNOWN
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
@@ -79,7 +79,8 @@ def _written(values: list[Any], column: Column, controls: list[Node]) -> str:
         flags = {"true": "false", "false": "true", True: False, False: True}
         offered = [c.attr("value") or "on" for c in controls if c.attr("type") == "checkbox"]
         twins = [flags[v] for v in present if type(v) in (str, bool) and v in flags]
-        unticked = [c.attr("value") for c in controls if c.attr("type") == "hidden"][:1]
+        hidden = (c.attr("value") for c in controls if c.attr("type") == "hidden")
+        unticked = [value for value in hidden if not ticked(value) and value in present][:1]
         states = [*unticked, [*unticked, *offered[:1]]] if unticked else [None, *offered]
         return _one_of([*values, *twins, *states * bool(offered)])
     choices = [value for c in controls if c.tag == "select" for value, _ in options_of(c)]

@@ -157,7 +157,7 @@ def _is_list(runs: list[list[Node]], linked: Callable[[Node], str | None]) -> bo
     varied = len({text for run in texts for text in run}) > len(longest)
     return (
         len(lengths) > 2
-        or (len(lengths) > 1 and varied and longest[0].tag != "div")
+        or (len(lengths) > 1 and varied and longest[0].tag not in ("div", "p"))
         or (len(lengths) > 1 and varied and len(features(longest[0])) > 3 and _same_class(longest))
     )
 

@@ -3,6 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
+from html import unescape
+from urllib.parse import parse_qsl
 
 from sandbox.learn.keys import Links
 from sandbox.learn.names import words_of
@@ -11,14 +14,21 @@ from sandbox.learn.paging import ROLES
 from sandbox.learn.trees import Node
 from sandbox.learn.visits import Visit
 from sandbox.recording.formats import plain
-from sandbox.recording.terms import recalled
+from sandbox.recording.terms import pairs_of, recalled
 
 
-def find_memories(visits: list[Visit], links: Links) -> dict[str, tuple[list[str], list[str]]]:
-    """By endpoint id, the inputs that only amend what is remembered, and those that are not kept.
+@dataclass(frozen=True)
+class Memory:
+    amending: list[str]
+    """The inputs that change only their own part of what is remembered."""
+    fleeting: list[str]
+    """Those that are not kept."""
+    carried: bool
+    """Whether the page's links go on from what is remembered, and not from what was sent."""
 
-    Their visits get the inputs that were in force.
-    """
+
+def find_memories(visits: list[Visit], links: Links) -> dict[str, Memory]:
+    """By endpoint id. Their visits get the inputs that were in force."""
     pages: dict[str, list[Visit]] = defaultdict(list)
     for visit in visits:
         if (
@@ -35,13 +45,28 @@ def find_memories(visits: list[Visit], links: Links) -> dict[str, tuple[list[str
         if _remembers(series, address, links):
             fleeting = [p for p in params if re.fullmatch(ROLES["page"], " ".join(words_of(p)))]
             amending = [p for p in params if set(words_of(p)) & SORT_WORDS or p in address]
-            found[name] = (amending, fleeting)
             kept: dict[str, object] = {}
             for visit in visits:
                 if visit.endpoint.id == name and not visit.rejected:
                     visit.inputs, kept = recalled(visit.inputs, kept, amending, fleeting)
                 visit.remembered[name] = kept
+            carried = _links_carry(series)
+            for visit in series if carried else ():
+                visit.query = pairs_of(visit.inputs)
+            found[name] = Memory(amending, fleeting, carried)
     return found
+
+
+def _links_carry(series: list[Visit]) -> bool:
+    """Whether a page's links to itself spell out the filter that was only remembered."""
+    verdicts = []
+    for visit in series:
+        if unsent := set(pairs_of(visit.inputs)) - set(visit.query):
+            links = re.findall(r'href="([^"?]*)\?([^"]*)"', unescape(visit.response.text()))
+            own = (query for path, query in links if path in ("", visit.call.path))
+            queries = (set(parse_qsl(query, True)) for query in own)
+            verdicts += [bool(unsent & q) for q in queries if q >= set(visit.query)]
+    return 2 * sum(verdicts) > len(verdicts)
 
 
 def _remembers(series: list[Visit], address: set[str], links: Links) -> bool:

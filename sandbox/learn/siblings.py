@@ -122,8 +122,9 @@ def _without_twins(columns: list[Column], rows: list[list[Column]]) -> list[Colu
         ):
             one.units |= twin.units
             later[one] |= later.pop(twin)
-            for following in (each for each in later.values() if twin in each):
-                following ^= {twin} if one in following else {twin, one}
+            for after in (after for after in later.values() if twin in after):
+                after.remove(twin)
+                after.add(one)
     if len(later) == len(columns):
         return columns
     ordered: list[Column] = []
@@ -142,7 +143,8 @@ def _are_twins(one: Column, other: Column) -> bool:
 
 
 def _leads(start: Column, goal: Column, later: dict[Column, set[Column]]) -> bool:
-    reached, edge = set(), {start}
+    reached: set[Column] = set()
+    edge = {start}
     while edge := set().union(*(later[column] for column in edge)) - reached:
         reached |= edge
     return goal in reached

@@ -10,7 +10,7 @@ from sandbox.learn.atoms import Atoms
 from sandbox.learn.columns import Store, is_unknown_throughout
 from sandbox.learn.conditions import condition, negation
 from sandbox.learn.explain import Explainer
-from sandbox.learn.expressions import UNEXPLAINED, Expr, call, constant
+from sandbox.learn.expressions import UNEXPLAINED, Expr, call, constant, like
 from sandbox.learn.fills import fill_cells
 from sandbox.learn.fitting import agrees, assumed
 from sandbox.learn.keys import described
@@ -160,14 +160,15 @@ class Slots:
         if twin := self._twin(slot):
             return twin
         inside = self._inside(self.options[slot]) | {r.query for r in _lists_followed(slot)}
-        if slot.owner and (target.store or (slot.place.objects and self._can_store(slot))):
+        if slot.owner and self._can_store(slot):
             absent = [scope for scope, shown in target.pairs() if not shown]
             for column in (
                 c for c in inside if isinstance(c, Column) and c.table is slot.owner.table
             ):
-                if is_unknown_throughout(column, slot.owner, absent):
+                steady = target.store or slot.place.objects or column.reference
+                if steady and is_unknown_throughout(column, slot.owner, absent):
                     for scope in absent:
-                        column.note(slot.owner.key(scope) or "", scope.epoch, None)
+                        column.note(slot.owner.key(scope) or "", scope.epoch, like(column, None))
         if test := condition(target, atoms, inside):
             return assumed(test, target)
         return (target.store and target.store(target)) or UNEXPLAINED

@@ -102,6 +102,15 @@ def query_string(
     return urlencode([(name, plain(value)) for name in names for value in values[name]])
 
 
+def pairs_of(inputs: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Inputs as a query string has them."""
+    return [
+        (name, plain(item))
+        for name, value in inputs.items()
+        for item in (value if isinstance(value, list) else [value])
+    ]
+
+
 def recalled(
     sent: Mapping[str, Any],
     kept: Mapping[str, Any],

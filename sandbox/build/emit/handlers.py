@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import asdict
 from urllib.parse import unquote
 
 from sandbox.build.emit import jinja, values
@@ -88,9 +89,8 @@ class View:
         for name, allowed in handler.only.items():
             yield f"if text({name}) not in {literal(allowed)}:\n    as_recorded()"
         if handler.memory:
-            amending, fleeting = map(literal, handler.memory)
-            name = literal(handler.endpoint.id)
-            yield f"remember({name}, amending={amending}, fleeting={fleeting})"
+            options = [f"{name}={literal(v)}" for name, v in asdict(handler.memory).items() if v]
+            yield f"remember({', '.join([literal(handler.endpoint.id), *options])})"
         rules = [f"{literal(name)}: {rule}" for name, rule in handler.rules.items()]
         yield bracketed("accept({", rules, "})", 4) if rules else "accept()"
 

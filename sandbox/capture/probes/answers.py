@@ -92,9 +92,9 @@ def _read_page(url: str, page: LexborHTMLParser, answer: Answer) -> None:
     for form in page.css("form[method=post i]"):
         for control in form.css(TEXT_CONTROLS):
             text = _get(control, "value") if control.tag == "input" else _text(control)
-            select = control.parent if control.tag == "option" else None
+            holder = control.parent if control.tag == "option" else None
             if text:
-                answer.values[f"form.{_get(select or control, 'name')}"].append(text)
+                answer.values[f"form.{_get(holder or control, 'name')}"].append(text)
     tables = (body for body in page.css("table:has(th) > tbody") if _is_content(body))
     for number, body in enumerate(tables):
         for row in body.iter():

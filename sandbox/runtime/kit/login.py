@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sandbox.recording.terms import recalled
+from sandbox.recording.terms import pairs_of, recalled
 from sandbox.recording.unknown import UNKNOWN, Refusal
 from sandbox.runtime.kit.context import Inputs, turn
 from sandbox.runtime.kit.rows import Row, find
@@ -65,7 +65,7 @@ def neighbours(row: Row, query: Callable[[], Any], remembered: str = "") -> Any:
             rows = query()
         except Refusal:
             rows = UNKNOWN
-        this.lists[query, remembered] = rows if rows is UNKNOWN else rows.keys
+        this.lists[query, remembered] = rows.keys
         this.inputs = sent
     keys, shape = this.lists[query, remembered], row._shape
     if keys is UNKNOWN:
@@ -83,10 +83,15 @@ def _kept(name: str) -> dict[str, Any]:
     return json.loads(kept[0][0]) if kept else {}
 
 
-def remember(name: str, amending: Sequence[str] = (), fleeting: Sequence[str] = ()) -> None:
-    """A request with no inputs, or only `amending` ones, gets those of the one before."""
+def remember(
+    name: str, amending: Sequence[str] = (), fleeting: Sequence[str] = (), carried: bool = False
+) -> None:
+    """A request with no inputs, or only `amending` ones, gets those of the one before.
+
+    `fleeting` ones are not kept. If `carried`, links keep the inputs in force.
+    """
     this = turn.get()
     sent = {key: value for key, value in this.inputs.items() if value is not UNKNOWN}
     in_force, keep = recalled(sent, _kept(name), amending, fleeting)
-    this.inputs = Inputs(in_force)
+    this.inputs, this.query = Inputs(in_force), pairs_of(in_force) if carried else this.query
     _store(name, keep)

@@ -130,12 +130,9 @@ class Query:
 
         `only` says that no list was seen to need a second page, so such a list is unknown.
         """
-        found = self._sorted()
-        if found is UNKNOWN and self._tests:
-            refuse("Which rows this list holds depends on values that the recording does not show.")
-        if found is UNKNOWN:
-            return UNKNOWN
-        size = _whole(size)
+        if (orders := self._sorted()) is UNKNOWN:
+            return self._unknown()
+        found, size = orders[0], _whole(size)
         if after not in (None, ""):
             start = offset_after(after, [row[0][1] for row in found])
         elif (page := _whole(number)) is not None:
@@ -149,7 +146,18 @@ class Query:
             refuse("No such page of the list was recorded.")
         if only and size and len(found) > size:
             return UNKNOWN
-        return self._page([row[0] for row in found], start, size)
+        end = start + size if size else len(found)
+        if not self._is_settled(orders, 0 if after else start, end):
+            return self._unknown()
+        page = self._page([row[0] for row in found], start, size)
+        if size and not self._is_settled(orders, 0, len(found)):
+            page.keys = UNKNOWN
+        return page
+
+    def _unknown(self) -> Any:
+        if self._tests:
+            refuse("Which rows this list holds depends on values that the recording does not show.")
+        return UNKNOWN
 
     def _is_known_up_to(self, end: Any, rows: list[Any]) -> bool:
         return end is not UNKNOWN and self._last in [row[0][1] for row in rows[end - 1 :]]
@@ -171,7 +179,7 @@ class Query:
                 return UNKNOWN
             if verdict:
                 found.append((cells[:2], *cells[2:keys]))
-        return self._in_order(found)
+        return self._orders(found)
 
     def _passes(self, cells: tuple[Any, ...], at: int) -> Any:
         verdict = True
@@ -184,29 +192,31 @@ class Query:
             verdict, at = UNKNOWN if result is UNKNOWN else verdict, at + len(fields)
         return verdict
 
-    def _in_order(self, rows: list[tuple[Any, ...]]) -> Any:
-        if not self._ties_known and len({row[1:] for row in rows}) < len(rows):
-            return UNKNOWN
+    def _orders(self, rows: list[tuple[Any, ...]]) -> list[list[Sequence[Any]]]:
+        """The rows in each order that the recording allows."""
         kinds = {type(cell) for row in rows for cell in row[1:]}
         ways = dict.fromkeys(
             (collation if str in kinds else "binary", nulls if type(None) in kinds else "low")
             for collation, nulls in self._ways
         )
-        first, *others = (ordered(rows, [down for _, down in self._order], *way) for way in ways)
-        known = all(other == first for other in others) and self._ages_are_known(first)
-        return first if known else UNKNOWN
+        return [ordered(rows, [down for _, down in self._order], *way) for way in ways]
 
-    def _ages_are_known(self, rows: Sequence[Sequence[Any]]) -> bool:
-        """Whether the recording shows, of all neighbours that go by age, which is the older."""
-        at = next((at for at, key in enumerate(self._order, 1) if key[0] == "rowid"), None)
-        steps = turn.get().db.execute(
-            "SELECT one, other FROM _older WHERE name = ?", [self._shape.name]
+    def _is_settled(self, orders: list[list[Sequence[Any]]], start: int, end: int) -> bool:
+        """Whether it is known which rows stand in these places."""
+        rows, *others = orders
+        if any(other[start:end] != rows[start:end] for other in others):
+            return False
+        by_age = next((at for at, (key, _) in enumerate(self._order, 1) if key == "rowid"), None)
+        younger = _younger(self._shape.name) if by_age else {}
+        if self._ties_known and not younger:
+            return True
+        level = {row[1:by_age] for row in rows[start:end]}
+        tied = (
+            sorted((one[0][0], other[0][0]))
+            for one, other in pairwise(rows)
+            if one[1:by_age] == other[1:by_age] and one[1:by_age] in level
         )
-        younger: dict[int, set[int]] = defaultdict(set)
-        for one, other in sorted(map(tuple, steps if at else ()), reverse=True):
-            younger[one] |= {other, *younger[other]}
-        tied = (sorted((a[0][0], b[0][0])) for a, b in pairwise(rows) if a[1:at] == b[1:at])
-        return not younger or all(b in younger[a] or not younger[b] for a, b in tied)
+        return all(by_age and (new not in younger or new in younger[old]) for old, new in tied)
 
     def _page(self, every: list[tuple[int, Any]], start: int, size: int | None) -> Rows:
         shown = [rowid for rowid, _ in every[start : None if size is None else start + size]]
@@ -223,6 +233,15 @@ class Query:
 def select(table: str, /, **parent: Any) -> Query:
     """A query over a table, or over the rows that refer to one parent."""
     return Query(table, parent)
+
+
+def _younger(table: str) -> dict[int, set[int]]:
+    """Where the starting rows' ages are known only in part, the rows known to be younger."""
+    sql = "SELECT one, other FROM _older WHERE name = ? ORDER BY one DESC"
+    younger: dict[int, set[int]] = defaultdict(set)
+    for one, other in turn.get().db.execute(sql, [table]):
+        younger[one] |= {other, *younger[other]}
+    return younger
 
 
 def _key(field: str) -> tuple[str, bool]:
