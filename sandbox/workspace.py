@@ -3,11 +3,14 @@
 import json
 import os
 import re
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from sandbox.errors import SandboxError
+from sandbox.recording.disk import alone, explained, write_whole
 
 HOME = ".sandbox"
 
@@ -61,20 +64,35 @@ class App:
     def write_settings(self, settings: Settings) -> None:
         write_private(self.settings, json.dumps(asdict(settings), indent=2).encode() + b"\n")
 
+    def set_policy(self, rules: Mapping[str, str]) -> None:
+        """They go after the rules that it has."""
+        with self.setting_up():
+            settings = self.read_settings()
+            older = {rule: effect for rule, effect in settings.policy.items() if rule not in rules}
+            self.write_settings(replace(settings, policy={**older, **rules}))
+
     def placeholder_key(self) -> bytes:
         """Gives a secret the same placeholder in every capture. It stays on this machine too."""
         file = self.folder / "placeholder.key"
-        if not file.exists():
-            write_private(file, os.urandom(32))
+        with self.setting_up():
+            if not file.exists():
+                write_private(file, os.urandom(32))
         return file.read_bytes()
+
+    def setting_up(self) -> AbstractContextManager[None]:
+        """One command at a time reads a setting and then writes it."""
+        return alone(self.folder / ".settings.lock")
+
+    def make_folder(self) -> None:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise explained(error, f"{self.folder} cannot be written") from error
+        write_whole(self.folder.parent / ".gitignore", b"*\n")
 
 
 def write_private(file: Path, content: bytes) -> None:
-    """Replaces the file at once, with mode 600."""
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
-    with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as out:
-        out.write(content)
-    draft.replace(file)
+    write_whole(file, content, 0o600)
 
 
 def checked_url(text: str) -> str:
@@ -116,24 +134,21 @@ def app_for(url: str, name: str | None) -> App:
 def create_app(settings: Settings, name: str | None) -> App:
     """Sets the app up. Doing so again keeps its recording, origins and policy."""
     app = app_for(settings.url, name)
-    if app.settings.exists():
-        old = app.read_settings()
-        if app.recording.exists() and urlsplit(old.url)[:2] != urlsplit(settings.url)[:2]:
-            raise SandboxError(
-                f"The app {app.name!r} already holds a recording of {old.url}.",
-                "Choose another name with --app.",
-            )
-        origins = list(dict.fromkeys(old.origins + settings.origins))
-        settings = Settings(settings.url, origins, old.policy, settings.insecure or old.insecure)
-    try:
-        app.folder.mkdir(parents=True, exist_ok=True)
-        (app.folder.parent / ".gitignore").write_text("*\n")
-        app.write_settings(settings)
-    except OSError as error:
-        raise SandboxError(
-            f"{app.folder} cannot be written: {error.strerror}.", "Work in a folder of your own."
-        ) from error
+    app.make_folder()
+    with app.setting_up():
+        app.write_settings(_with_earlier(app, settings) if app.settings.exists() else settings)
     return app
+
+
+def _with_earlier(app: App, settings: Settings) -> Settings:
+    old = app.read_settings()
+    if app.recording.exists() and urlsplit(old.url)[:2] != urlsplit(settings.url)[:2]:
+        raise SandboxError(
+            f"The app {app.name!r} already holds a recording of {old.url}.",
+            "Choose another name with --app.",
+        )
+    origins = list(dict.fromkeys(old.origins + settings.origins))
+    return Settings(settings.url, origins, old.policy, settings.insecure or old.insecure)
 
 
 def apps() -> list[App]:

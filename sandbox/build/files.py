@@ -1,9 +1,10 @@
-"""Folders of text files, read and written so that no reader ever sees half a file."""
+"""Folders of text files, as mappings."""
 
 import hashlib
-import os
 from collections.abc import Mapping
 from pathlib import Path
+
+from sandbox.recording import disk
 
 Files = Mapping[str, str]
 """Text by relative path. Bytes that are not UTF-8 survive a round trip."""
@@ -18,20 +19,21 @@ def read_folder(folder: Path) -> dict[str, str]:
     }
 
 
+def visible(files: Files) -> dict[str, str]:
+    return {name: text for name, text in files.items() if not name.startswith(".")}
+
+
 def write_folder(folder: Path, files: Files) -> None:
+    """For a folder that nothing reads yet."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
-        write_whole(folder / name, text)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).unlink(missing_ok=True)  # A link would lead the write elsewhere.
+        (folder / name).write_bytes(text.encode("utf-8", "surrogateescape"))
 
 
 def write_whole(file: Path, text: str) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    part = file.with_name(f".{file.name}.{os.getpid()}.part")
-    try:
-        part.write_bytes(text.encode("utf-8", "surrogateescape"))
-        part.replace(file)
-    finally:
-        part.unlink(missing_ok=True)
+    disk.write_whole(file, text.encode("utf-8", "surrogateescape"))
 
 
 def digest(text: str) -> str:

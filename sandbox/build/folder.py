@@ -2,16 +2,13 @@
 
 import hashlib
 import json
-import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 
 from sandbox.build.checks import Check
 from sandbox.build.consent import NOTE
-from sandbox.build.files import Files, digest, read_folder, write_folder, write_whole
-from sandbox.copies.layers import alone
+from sandbox.build.files import Files, digest, read_folder, visible, write_whole
+from sandbox.build.swap import swap
 from sandbox.errors import SandboxError
 from sandbox.recording.exchange import Recording
 from sandbox.workspace import App
@@ -61,20 +58,6 @@ def fingerprint(recording: Recording, count: int) -> str:
     return found.hexdigest()
 
 
-@contextmanager
-def working_on(app: App) -> Iterator[None]:
-    """One command at a time, which first puts back a replica that a killed one had set aside."""
-    try:
-        with alone(app.folder / ".build.lock"):
-            if _aside(app).is_dir() and not app.replica.exists():
-                _aside(app).rename(app.replica)
-            yield
-    except OSError as error:
-        raise SandboxError(
-            f"A file could not be used: {error}.", "Mend that, and run it again."
-        ) from error
-
-
 def read(app: App) -> tuple[dict[str, str], Built]:
     files = read_folder(app.replica)
     try:
@@ -85,15 +68,20 @@ def read(app: App) -> tuple[dict[str, str], Built]:
     except (ValueError, TypeError, AttributeError) as error:
         step = f"Move {app.replica} away, and run `sandbox build`."
         raise SandboxError(f"{app.replica / NOTE} is damaged.", step) from error
-    return {name: text for name, text in files.items() if not name.startswith(".")}, built
+    return visible(files), built
 
 
 def save_note(app: App, built: Built) -> None:
     write_whole(app.replica / NOTE, json.dumps(asdict(built), sort_keys=True))
 
 
-def install(app: App, learned: Files, built: Built) -> tuple[Built, list[str]]:
-    """Writes the learned files. Also gives those that stay as a person or Claude left them."""
+def install(
+    app: App, learned: Files, built: Built, check: Callable[[Files], None] = lambda _: None
+) -> tuple[Built, list[str]]:
+    """Writes the learned files. Also gives those that stay as a person or Claude left them.
+
+    `check` is shown the files as they would then be, and may refuse them.
+    """
     files, last = read(app)
     theirs = {name for name, text in files.items() if last.learned.get(name) != digest(text)}
     if (
@@ -111,25 +99,11 @@ def install(app: App, learned: Files, built: Built) -> tuple[Built, list[str]]:
         may_run_here=last.may_run_here,
         kept_from_claude=last.kept_from_claude if last.recording == built.recording else (),
     )
-    swap(app, wanted, files.keys() - theirs - wanted.keys(), built)
+    check(wanted | {name: files[name] for name in theirs})
+    change(app, files, wanted, files.keys() - theirs - wanted.keys(), built)
     return built, sorted(theirs)
 
 
-def swap(app: App, files: Files, removed: set[str], built: Built) -> None:
-    """A reader sees the old folder or the new one, never a mixture."""
-    draft = app.folder / ".replica.new"
-    for leftover in (draft, _aside(app)):
-        shutil.rmtree(leftover, ignore_errors=True)
-    if app.replica.is_dir():
-        shutil.copytree(app.replica, draft, symlinks=True)
-    for name in removed:
-        (draft / name).unlink()
-    write_folder(draft, {**files, NOTE: json.dumps(asdict(built), sort_keys=True)})
-    if app.replica.is_dir():
-        app.replica.rename(_aside(app))
-    draft.rename(app.replica)
-    shutil.rmtree(_aside(app), ignore_errors=True)
-
-
-def _aside(app: App) -> Path:
-    return app.folder / ".replica.old"
+def change(app: App, before: Files, files: Files, removed: set[str], built: Built) -> None:
+    """Writes and removes files, and their note with them, in a folder that held `before`."""
+    swap(app, {**files, NOTE: json.dumps(asdict(built), sort_keys=True)}, removed, before)

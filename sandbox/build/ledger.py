@@ -119,7 +119,7 @@ def _entries(history: History, findings: Findings, left_open: Mapping[str, str])
         checks[check.endpoint].append(check)
     for outcome in findings.outcomes:
         outcomes[outcome.step.endpoint.id].append(outcome)
-    for endpoint in (e for e in history.endpoints if e.kind != "static" and e.method != "OPTIONS"):
+    for endpoint in (e for e in history.endpoints if e.is_labelled):
         name, mine, author = endpoint.id, outcomes[endpoint.id], findings.authors.get(endpoint.id)
         label, why = _label(endpoint, checks[name], mine, author)
         if name in left_open and not author:

@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from sandbox.build.ledger import WORST_FIRST, Ledger, Table
-from sandbox.errors import SandboxError
+from sandbox.recording.disk import write_whole
 
 WIDTH, LINE, ACROSS, DOWN = 210, 20, 90, 24
 COLUMNS_SHOWN = 12
@@ -38,12 +38,7 @@ class Box:
 
 
 def write_page(ledger: Ledger, file: Path) -> None:
-    try:
-        file.write_text(page_of(ledger), encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise SandboxError(
-            f"{file} cannot be written: {error.strerror}.", "Name another."
-        ) from error
+    write_whole(file, page_of(ledger).encode(errors="replace"))
 
 
 def page_of(ledger: Ledger) -> str:

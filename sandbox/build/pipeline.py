@@ -1,6 +1,7 @@
 """From a recording to a checked replica: learn, write, check, and let Claude help if asked."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,13 +10,16 @@ from sandbox.build import folder
 from sandbox.build.claude.builder import Builder
 from sandbox.build.claude.client import Claude, Terms
 from sandbox.build.files import Files, write_folder
+from sandbox.build.fit import check_fit
 from sandbox.build.folder import Built
 from sandbox.build.history import History
 from sandbox.build.ledger import Ledger
+from sandbox.build.swap import working_on
 from sandbox.build.trial import EMPTY, Learner, Trial, alongside, learn_replica
 from sandbox.build.verify import Setting, examine, publish
 from sandbox.errors import SandboxError
 from sandbox.learn import Model
+from sandbox.recording.disk import explained
 from sandbox.recording.exchange import Recording
 from sandbox.recording.store import load
 from sandbox.runtime.replica import Replica
@@ -33,10 +37,11 @@ class Help:
 def build(
     app: App, setting: Setting, wanted: Help | None = None, learner: Learner = learn_replica
 ) -> Ledger:
-    recording = load(app.recording)
-    claude = wanted and Claude(wanted.terms, setting.confirm, app.folder / "claude.json")
-    count = len(recording.exchanges)
-    with folder.working_on(app), alongside(app.recording, count, learner) as trial_result:
+    with working_on(app, setting.say), ExitStack() as stack:
+        recording = load(app.recording)  # Only now: a scrub may have had its turn before.
+        claude = wanted and Claude(wanted.terms, setting.confirm, app.folder / "claude.json")
+        count = len(recording.exchanges)
+        trial_result = stack.enter_context(alongside(app.recording, count, learner))
         setting.say(f"Learning from {count} exchanges.")
         fresh = _install(app, recording, learner, setting)
         setting.say("Checking the replica.")
@@ -67,7 +72,9 @@ def _install(app: App, recording: Recording, learner: Learner, setting: Setting)
         open=dict(model.open),
         references={table.name: dict(table.references) for table in model.tables},
     )
-    built, kept = folder.install(app, files, note)
+    built, kept = folder.install(
+        app, files, note, lambda merged: check_fit(files, merged, setting.say)
+    )
     if kept:
         names = ", ".join(kept[:8]) + ", …" * (len(kept) > 8)
         setting.say(
@@ -85,6 +92,8 @@ def _learn(
             write_folder(Path(draft), files)
             Replica(Path(draft))
         return model, files
+    except OSError as error:  # The learner does no I/O, so this is no fault of its own.
+        raise explained(error, "The temporary folder cannot be written") from error
     except Exception as error:
         if isinstance(error, SandboxError) and not error.__cause__:
             raise

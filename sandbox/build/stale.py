@@ -3,15 +3,14 @@
 import json
 from contextlib import suppress
 
-from sandbox.build.files import digest, read_folder, write_whole
+from sandbox.build.files import digest, read_folder, visible, write_whole
 from sandbox.workspace import App
 
 WHY = "The replica has changed since it was checked. Run `sandbox verify`."
 
 
 def replica_digest(app: App) -> str:
-    files = read_folder(app.replica)
-    return digest(json.dumps({name: text for name, text in files.items() if name[0] != "."}))
+    return digest(json.dumps(visible(read_folder(app.replica))))
 
 
 def withdraw_stale_labels(app: App) -> None:

@@ -1,7 +1,9 @@
 """Learns a second replica without the kept-back exchanges, and tries it on them."""
 
 import multiprocessing
+import os
 import signal
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -72,6 +74,7 @@ def alongside(recording: Path, count: int, learner: Learner) -> Iterator[Callabl
 
 def _run(path: Path, count: int, learner: Learner, parent: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends this process
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         recording = load(path)
         recorded_since = range(count, len(recording.exchanges))
@@ -80,3 +83,10 @@ def _run(path: Path, count: int, learner: Learner, parent: Connection) -> None:
         trial = Trial(failure=repr(error))
     with suppress(BrokenPipeError):
         parent.send(trial)
+
+
+def _end_with_parent() -> None:
+    """A killed build would otherwise leave this process learning, for nobody."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

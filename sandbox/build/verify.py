@@ -16,6 +16,7 @@ from sandbox.build.history import History
 from sandbox.build.ledger import Author, Findings, Ledger, ledger_of, tables_of
 from sandbox.build.play import Play
 from sandbox.build.stale import replica_digest
+from sandbox.build.swap import working_on
 from sandbox.build.variations import variations
 from sandbox.build.worker import Watched
 from sandbox.copies import engine
@@ -43,8 +44,8 @@ class Setting:
 
 
 def verify(app: App, setting: Setting) -> Ledger:
-    history = History(load(app.recording))
-    with folder.working_on(app):
+    with working_on(app, setting.say):
+        history = History(load(app.recording))
         if not app.replica.is_dir():
             raise SandboxError("There is no replica to check.", "Run `sandbox build` first.")
         return publish(app, history, examine(app, history, setting))

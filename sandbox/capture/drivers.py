@@ -4,6 +4,7 @@ import inspect
 import runpy
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,7 +43,7 @@ def script(file: Path) -> Hook:
 
 
 def person(session: Session) -> None:
-    _until_closed(session.context, session.storage)
+    _until_closed(session.context, session.storage, session.recorder.check)
 
 
 def log_in(app: App) -> None:
@@ -60,8 +61,11 @@ def log_in(app: App) -> None:
         save_login(app, Login(watch.storage, by_hand=True))
 
 
-def _until_closed(context: BrowserContext, watch: StorageWatch) -> None:
+def _until_closed(
+    context: BrowserContext, watch: StorageWatch, check: Callable[[], None] = lambda: None
+) -> None:
     while context.pages and context.browser and context.browser.is_connected():
+        check()  # Nobody should go on working for a recording that cannot be stored.
         watch.glance()
         with suppress(Error, IndexError):
             context.pages[0].wait_for_timeout(300)

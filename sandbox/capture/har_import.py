@@ -18,19 +18,20 @@ def import_har(
     imported = read_har(file)
     raw = replace(imported.capture, label=label, after_reset=after_reset)
     known = _known_app(raw, app_name)
-    # The start address may hold a token, so the settings get it only once that is replaced.
-    app = known or create_app(Settings(f"{origin_of(raw.start_url)}/"), app_name)
+    app = known or app_for(raw.start_url, app_name)
+    app.make_folder()
     secrets = Secrets(app.placeholder_key())
     secrets.learn_storage(raw.storage)
     for exchange in raw.exchanges:
         secrets.learn(exchange)
     capture = secrets.capture(raw)
+    if not known:  # Only now, since the start address may have held a token.
+        create_app(Settings(capture.start_url), app.name)
     with writing(app.recording) as writer:
         capture = replace(capture, id=writer.add_capture(capture))
     notes = tuple(map(secrets.text, imported.notes))
     if known:
         return app, Imported(capture, notes)
-    app.write_settings(Settings(capture.start_url))
     return app, Imported(capture, (f"Set up {app.name} for {capture.start_url}", *notes))
 
 

@@ -1,5 +1,6 @@
 """The `sandbox` command: parse, call, print."""
 
+import os
 import sys
 from importlib import import_module
 
@@ -41,5 +42,17 @@ def main() -> None:
     try:
         cli()
     except SandboxError as error:
-        click.echo(f"Error: {error.problem}\n{error.next_step}".strip(), err=True)
-        sys.exit(error.exit_code)
+        _fail(error)
+    except OSError as error:
+        from sandbox.recording.disk import explained
+
+        _fail(explained(error))
+
+
+def _fail(error: SandboxError) -> None:
+    click.echo(f"Error: {error.problem}\n{error.next_step}".strip(), err=True)
+    try:
+        sys.stdout.flush()
+    except OSError:  # Or Python tries again as it ends, and complains in its own words.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(error.exit_code)

@@ -55,9 +55,10 @@ def generate(
     **terms: Any,
 ) -> None:
     """Turn a `capture --dom` into one HTML file with made-up data."""
-    from sandbox.demo.generate import Steering, generate, write
+    from sandbox.demo.generate import Steering, generate
     from sandbox.demo.routes import note_routes
     from sandbox.demo.source import read_source
+    from sandbox.recording.disk import write_whole
     from sandbox.workspace import find_app
 
     if any(terms.values()) and not brief:
@@ -67,7 +68,7 @@ def generate(
     source = read_source(app, hide, keep)
     steering = _steering(app, source, brief, **terms) if brief else Steering()
     output, content = output or Path(f"{app.name}.sandbox.html"), generate(source, steering)
-    write(output, content)
+    write_whole(output, content)
     routes = sorted(set(source.routes.values()))
     note_routes(app, routes)
     if as_json:

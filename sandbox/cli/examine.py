@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import click
 
@@ -70,12 +70,9 @@ def policy(rules: tuple[str, ...], app_name: str | None, as_json: bool) -> None:
     from sandbox.workspace import find_app
 
     app = find_app(app_name)
-    settings, new = app.read_settings(), dict(map(parse_rule, rules))
-    if new:
-        older = {rule: effect for rule, effect in settings.policy.items() if rule not in new}
-        settings = replace(settings, policy=older | new)
-        app.write_settings(settings)
-    verdicts = Policy(load_if_any(app.recording), settings.policy).verdicts()
+    if rules:
+        app.set_policy(dict(map(parse_rule, rules)))
+    verdicts = Policy(load_if_any(app.recording), app.read_settings().policy).verdicts()
     if as_json:
         print_json([{"endpoint": name} | asdict(verdict) for name, verdict in verdicts.items()])
     elif verdicts:

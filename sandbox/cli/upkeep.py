@@ -26,7 +26,7 @@ def scrub(pii: bool, review: bool, confirm: bool, app_name: str | None, as_json:
     """
     from dataclasses import asdict
 
-    from sandbox.build.folder import working_on
+    from sandbox.build.swap import working_on
     from sandbox.learn import learn
     from sandbox.recording import store
     from sandbox.recording.scrub import folder, gate
@@ -36,7 +36,7 @@ def scrub(pii: bool, review: bool, confirm: bool, app_name: str | None, as_json:
     app, report, lines = find_app(app_name), dict[str, object](), list[str]()
     if pii:
         say("Looking for personal data.")
-        with working_on(app):
+        with working_on(app, say):
             done = folder.scrub_folder(app.recording, lambda recording: learn(recording).tables)
         report |= {
             "replaced": list(map(asdict, done.replaced)),
@@ -99,12 +99,15 @@ def drift(headless: bool, update: bool, push: bool, app_name: str | None, as_jso
     """
     from sandbox.capture.drift.check import check_drift
     from sandbox.capture.drift.report import Report
+    from sandbox.recording.disk import explained
     from sandbox.workspace import find_app
 
     try:
         report = check_drift(find_app(app_name), headless=headless, update=update, say=say)
     except SandboxError as error:
         report = Report(app_name or "", problem=str(error))
+    except OSError as error:
+        report = Report(app_name or "", problem=str(explained(error)))
     if as_json:
         print_json(report.as_json())
     else:

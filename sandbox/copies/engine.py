@@ -8,6 +8,7 @@ import docker
 from docker.errors import APIError, DockerException
 
 from sandbox.errors import SandboxError
+from sandbox.recording.disk import NO_ROOM, explained
 
 SIDE_BY_SIDE = 8
 """How many copies start or stop at once."""
@@ -37,5 +38,7 @@ def asking(to: str, next_step: str = "Run `sandbox doctor`.") -> Iterator[docker
     try:
         yield client()
     except (DockerException, OSError) as error:  # A lost connection, or a full disk.
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            raise explained(error, f"Could not {to}") from error
         reason = error.explanation if isinstance(error, APIError) else error
         raise SandboxError(f"Could not {to}: {reason}", next_step) from error

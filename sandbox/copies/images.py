@@ -14,11 +14,13 @@ from docker.errors import APIError, NotFound
 from docker.utils import parse_repository_tag
 
 from sandbox.build.stale import withdraw_stale_labels
+from sandbox.build.swap import holding_still
 from sandbox.copies import layers
 from sandbox.copies.engine import asking
 from sandbox.copies.runtime_image import Say, runtime_image
 from sandbox.errors import SandboxError
 from sandbox.recording import store
+from sandbox.recording.disk import write_whole
 from sandbox.workspace import App
 
 APP, START_URL, RECORDED = "sandbox.app", "sandbox.url", "sandbox.recorded"
@@ -45,7 +47,7 @@ def _to_stderr(message: str) -> None:
 
 def build_image(app: App, tag: str | None = None, say: Say = _to_stderr) -> Image:
     """The image of the app as it is on disk. Only what changed since the last call is built."""
-    with asking("build the image"), layers.alone(app.folder / ".image.lock"):
+    with asking("build the image"), holding_still(app):
         if not app.recording.is_file():
             store.load(app.recording)  # Says what is missing before any long build.
         withdraw_stale_labels(app)
@@ -61,7 +63,7 @@ def build_image(app: App, tag: str | None = None, say: Say = _to_stderr) -> Imag
             name(image, tag)
         finally:
             _remove_if_unused(image)
-        _note(app).write_text(json.dumps(asdict(image)))
+        write_whole(_note(app), json.dumps(asdict(image)).encode())
         if last and last.id != image.id:
             _remove_if_unused(last)
         return image

@@ -1,6 +1,5 @@
 """Files as image layers: their archive, their fingerprint, and the engine's builder."""
 
-import fcntl
 import hashlib
 import io
 import tarfile
@@ -49,14 +48,6 @@ def archive(files: Files) -> Iterator[IO[bytes]]:
                     tar.addfile(entry, file)
         packed.seek(0)
         yield packed
-
-
-@contextmanager
-def alone(lock: Path) -> Iterator[None]:
-    """Commands that start together wait for one build instead of each doing it."""
-    with lock.open("w") as held:
-        fcntl.flock(held, fcntl.LOCK_EX)
-        yield
 
 
 def inspect(reference: str) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Protocol
 
 from sandbox.build.stale import withdraw_stale_labels
+from sandbox.build.swap import recover
 from sandbox.copies import containers, engine, images, processes, roster
 from sandbox.copies.control import Copy
 from sandbox.copies.launch import Launch, has_died, this_process
@@ -43,6 +44,7 @@ def source_of(app: str | None, image: str | None, local: bool, say: Say) -> App 
             raise SandboxError("An image cannot run with --local.", "Leave one of the two out.")
         return images.find_image(image, say)
     found = find_app(app)
+    recover(found)
     withdraw_stale_labels(found)
     if local:
         return found
@@ -74,6 +76,7 @@ def stop(entries: Iterable[Entry]) -> None:
     def stop_one(entry: Entry) -> None:
         roster.strike(entry)
         runner(entry).stop(entry)
+        roster.forget(entry)
 
     with ThreadPoolExecutor(engine.SIDE_BY_SIDE) as pool:
         list(pool.map(stop_one, entries))
@@ -92,7 +95,9 @@ def sweep() -> None:
     """Removes what killed commands left behind, and this folder's copies that have ended."""
     known = everything()
     detached = [e for e in roster.choose(known, None) if e.copy.control and not e.owner]
-    stop([e for e in known if has_died(e.owner)] + [e for e in detached if not _alive(e)])
+    struck = [e for e in roster.entries(roster.STRUCK) if not e.container or engine.available()]
+    orphans = [e for e in known if has_died(e.owner)]
+    stop(struck + orphans + [e for e in detached if not _alive(e)])
 
 
 def ended(entries: list[Entry]) -> bool:
@@ -127,7 +132,7 @@ class _Batch:
         name = f"{app}-{secrets.token_hex(3)}"
         entry = Entry(Copy(name, "", "", ""), str(Path.cwd()), this_process())
         if isinstance(self.source, App):
-            entry = self._note(processes.spawn(entry, self.source.folder, launch))
+            entry = processes.spawn(entry, self.source.folder, launch, self._note)
             told = self._announcement(entry)
         else:
             entry = self._note(containers.spawn(entry, self.source.id, self.network, launch))
@@ -141,7 +146,7 @@ class _Batch:
         # A copy that had this address before is gone, and a reset meant for it must not come here.
         for old in roster.entries():
             if old.copy.control == copy.control:
-                roster.strike(old)
+                roster.forget(old)
         return self._note(replace(entry, copy=copy))
 
     def _note(self, entry: Entry) -> Entry:
@@ -179,6 +184,11 @@ def _require_reachable(copy: Copy) -> None:
 
 def _failure(entry: Entry, what: str) -> SandboxError:
     last_lines = runner(entry).output(entry).strip().splitlines()[-20:]
+    if entry.scratch and processes.is_out_of_room():
+        return SandboxError(
+            f"The copy {what}: No space left in {Path(entry.scratch).parent}.",
+            "Free some disk space, or name another folder in TMPDIR.",
+        )
     if not last_lines:
         return SandboxError(f"The copy {what}, and printed nothing.", "Run `sandbox doctor`.")
     return SandboxError(f"The copy {what}:", "\n".join(last_lines))

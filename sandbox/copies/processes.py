@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,9 +18,12 @@ from sandbox.copies.launch import PORT_OPTIONS, Launch
 from sandbox.copies.roster import Entry
 
 GRACE_SECONDS = 10
+ON_A_WORD = ("/bin/sh", "-c", 'read word && exec "$@" </dev/null', "sh")
+LEAST_ROOM = 1 << 20
 
 
-def spawn(entry: Entry, folder: Path, launch: Launch) -> Entry:
+def spawn(entry: Entry, folder: Path, launch: Launch, note: Callable[[Entry], Entry]) -> Entry:
+    """The copy starts only once it is noted, so that a kill leaves none that nobody knows of."""
     scratch = Path(tempfile.mkdtemp(prefix="sandbox-"))
     ports = [f"{option}={launch.ports.get(role, 0)}" for role, option in PORT_OPTIONS.items()]
     window = ["--window"] if launch.window and not launch.no_chrome else []
@@ -29,8 +33,8 @@ def spawn(entry: Entry, folder: Path, launch: Launch) -> Entry:
         # The copy inherits this lock. Unlike its pid, no later process can come to have it.
         fcntl.flock(alive, fcntl.LOCK_EX)
         process = subprocess.Popen(
-            [*runtime, *ports, *window, *launch.flags],
-            stdin=subprocess.DEVNULL,
+            [*ON_A_WORD, *runtime, *ports, *window, *launch.flags],
+            stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
             pass_fds=[alive.fileno()],
@@ -38,7 +42,16 @@ def spawn(entry: Entry, folder: Path, launch: Launch) -> Entry:
             start_new_session=True,
         )
     threading.Thread(target=process.wait, daemon=True).start()
-    return replace(entry, pid=process.pid, scratch=str(scratch))
+    assert process.stdin
+    with process.stdin as word:
+        entry = note(replace(entry, pid=process.pid, scratch=str(scratch)))
+        word.write(b"start\n")
+    return entry
+
+
+def is_out_of_room() -> bool:
+    """A copy whose temporary folder is full cannot even write that down."""
+    return shutil.disk_usage(tempfile.gettempdir()).free < LEAST_ROOM
 
 
 def running(entry: Entry) -> bool:

@@ -9,6 +9,10 @@ from pathlib import Path
 
 from sandbox.copies.control import Copy
 from sandbox.errors import SandboxError
+from sandbox.recording.disk import write_whole
+
+STRUCK = ".struck"
+"""The suffix of a note on a copy that is to be stopped."""
 
 
 @dataclass(frozen=True)
@@ -41,22 +45,27 @@ def state_folder() -> Path:
 
 
 def enter(entry: Entry) -> None:
-    draft = _note(entry).with_suffix(".draft")
-    draft.write_text(json.dumps(asdict(entry)))
-    draft.replace(_note(entry))
+    write_whole(_note(entry), json.dumps(asdict(entry)).encode())
 
 
 def strike(entry: Entry) -> None:
-    _note(entry).unlink(missing_ok=True)
+    """Its note stays until `forget`, so that a killed command leaves no copy that none can find."""
+    with suppress(FileNotFoundError):
+        _note(entry).replace(_note(entry).with_suffix(STRUCK))
+
+
+def forget(entry: Entry) -> None:
+    for note in (_note(entry), _note(entry).with_suffix(STRUCK)):
+        note.unlink(missing_ok=True)
 
 
 def listed(entry: Entry) -> bool:
     return _note(entry).exists()
 
 
-def entries() -> list[Entry]:
+def entries(suffix: str = ".json") -> list[Entry]:
     found = []
-    for note in sorted(state_folder().glob("*.json")):
+    for note in sorted(state_folder().glob(f"*{suffix}")):
         with suppress(FileNotFoundError):  # Another command stopped that copy just now.
             fields = json.loads(note.read_text())
             found.append(Entry(**fields | {"copy": Copy(**fields["copy"])}))

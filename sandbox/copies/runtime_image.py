@@ -13,6 +13,7 @@ from sandbox.copies.engine import asking
 from sandbox.copies.mirrors import host_settings
 from sandbox.copies.roster import state_folder
 from sandbox.errors import SandboxError
+from sandbox.recording.disk import alone
 
 Say = Callable[[str], None]
 
@@ -35,7 +36,7 @@ def runtime_image(say: Say) -> str:
     runtime_files = _source() | {"Dockerfile": f"FROM {system} ".encode() + last}
     runtime = f"sandbox-runtime:{layers.fingerprint(runtime_files)}"
     if not layers.inspect(runtime):
-        with layers.alone(state_folder() / "build.lock"):
+        with alone(state_folder() / "build.lock"):
             if not layers.inspect(system):
                 _build_system(system_files, system, say)
             if not layers.inspect(runtime):

@@ -2,7 +2,6 @@
 
 import gzip
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from docker.errors import DockerException
 from docker.utils import parse_repository_tag
@@ -10,31 +9,21 @@ from docker.utils import parse_repository_tag
 from sandbox.copies import images
 from sandbox.copies.engine import asking
 from sandbox.copies.runtime_image import Say
-from sandbox.errors import SandboxError
+from sandbox.recording.disk import replacing
 from sandbox.recording.scrub.gate import require_confirmed
 from sandbox.workspace import App
 
 
 def save(app: App, file: Path, say: Say) -> images.Image:
-    require_confirmed(app.recording)
-    image = images.build_image(app, say=say)
+    image = _confirmed_image(app, say)
     say(f"Writing {file}.")
-    try:
-        # Written beside its place and then moved, so that a failure spoils no earlier file.
-        with TemporaryDirectory(dir=file.parent, prefix=".saving-") as folder:
-            draft = Path(folder, file.name)
-            _write(_with_version(image.tag), draft)
-            draft.replace(file)
-    except OSError as error:
-        raise SandboxError(
-            f"{file} cannot be written: {error.strerror}.", "Check its folder and the free space."
-        ) from error
+    with replacing(file) as draft:
+        _write(_with_version(image.tag), draft)
     return image
 
 
 def push(app: App, reference: str, say: Say) -> None:
-    require_confirmed(app.recording)
-    images.name(images.build_image(app, say=say), reference)
+    images.name(_confirmed_image(app, say), reference)
     say(f"Pushing {reference}.")
     with asking(f"push {reference}", "Check the address, and `docker login`.") as engine:
         for event in engine.push(_with_version(reference), stream=True, decode=True):
@@ -42,6 +31,13 @@ def push(app: App, reference: str, say: Say) -> None:
                 raise DockerException(event["error"])
             if event.get("status") in ("Pushed", "Layer already exists"):
                 say(f"  {event['id']}: {event['status'].lower()}")
+
+
+def _confirmed_image(app: App, say: Say) -> images.Image:
+    require_confirmed(app.recording)
+    image = images.build_image(app, say=say)
+    require_confirmed(app.recording)  # A capture may have added to it meanwhile.
+    return image
 
 
 def _write(reference: str, file: Path) -> None:

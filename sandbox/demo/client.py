@@ -13,7 +13,7 @@ import requests
 from sandbox.demo.host.server import ADDRESS_FILE
 from sandbox.demo.host.shelf import TOKEN_FILE
 from sandbox.errors import SandboxError
-from sandbox.workspace import HOME, App
+from sandbox.workspace import HOME, App, write_private
 
 LOCAL_DATA = Path(HOME, "demo-host")
 NEXT_STEPS = {
@@ -84,9 +84,8 @@ def upload(app: App, routes: Collection[str], remote: Remote) -> dict[str, Any]:
     """Registers the app's routes, under its earlier demo id if it has one."""
     registration = {"app": app.name, "routes": sorted(routes)}
     status = remote.call("PUT" if remote.demo_id else "POST", json=registration)
-    saved = app.folder / "demo.json"
-    saved.touch(mode=0o600)
-    saved.write_text(json.dumps(asdict(replace(remote, demo_id=status["id"]))))
+    saved = asdict(replace(remote, demo_id=status["id"]))
+    write_private(app.folder / "demo.json", json.dumps(saved).encode())
     return status
 
 

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import jinja2
 
@@ -55,18 +54,6 @@ def generate(source: Source, steering: Steering) -> bytes:
         "Record the pages that the demo needs in a capture of their own.",
     )
     return content
-
-
-def write(file: Path, content: bytes) -> None:
-    """A failure spoils no earlier demo."""
-    try:
-        with TemporaryDirectory(dir=file.parent, prefix=".saving-") as folder:
-            Path(folder, "demo").write_bytes(content)
-            Path(folder, "demo").replace(file)
-    except OSError as error:
-        raise SandboxError(
-            f"{file} cannot be written: {error.strerror}.", "Name another file with --output."
-        ) from error
 
 
 def _refuse(faults: Sequence[Fault], problem: str, next_step: str) -> None:

@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.errors import SandboxError
-from sandbox.recording.store import failures_explained
+from sandbox.recording.store import failures_explained, migrate
 
 FILE = "dom.db"
 VERSION = 1
-SCHEMA = f"""
+SCHEMA = """
     CREATE TABLE snapshots (n INTEGER PRIMARY KEY, data BLOB, screenshot BLOB);
     CREATE TABLE sheets (id TEXT PRIMARY KEY, css BLOB);
-    PRAGMA user_version = {VERSION};
 """
 
 
@@ -84,7 +83,7 @@ def opened(path: Path) -> Iterator[DomFile]:
         if version > VERSION:
             raise SandboxError(f"{path} has the newer format {version}.", "Upgrade sandbox.")
         if not version:
-            db.executescript(SCHEMA)
+            migrate(db, SCHEMA, VERSION)
         yield DomFile(db)
 
 

@@ -27,6 +27,11 @@ class Endpoint:
     """`METHOD PATH`, with the operation if any, and the origin if it is not the app's first."""
     exchanges: tuple[Exchange, ...]
 
+    @property
+    def is_labelled(self) -> bool:
+        """Whether reports list it and count it. A file or a preflight is only served."""
+        return self.kind != "static" and self.method != "OPTIONS"
+
     def parameters(self, path: str) -> Mapping[str, str] | None:
         """The path's parameters, or None if it is not one of this endpoint's."""
         found = self._pattern.fullmatch(path)

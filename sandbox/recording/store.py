@@ -49,6 +49,8 @@ MIGRATIONS = (
     """,
 )
 VERSION = len(MIGRATIONS)
+NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
+"""A quota or a limit on file size shows as an I/O error."""
 
 
 def load(path: Path) -> Recording:
@@ -68,17 +70,28 @@ def connect(path: Path, mode: str) -> sqlite3.Connection:
     """Opens the file and brings it to today's format."""
     address = f"{path.resolve().as_uri()}?mode={mode}"
     db = sqlite3.connect(address, uri=True, timeout=30, check_same_thread=False)
-    version = db.execute("PRAGMA user_version").fetchone()[0]
+    query = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
+    [(version, tables)] = db.execute(query)
     if version > VERSION:
         raise SandboxError(
             f"{path} has format {version}, and this version of sandbox reads up to {VERSION}.",
             "Upgrade sandbox.",
         )
-    if version == 0 and db.execute("SELECT 1 FROM sqlite_master").fetchone():
+    if version == 0 and tables:
         raise sqlite3.DatabaseError("it is some other database")
     for number, step in enumerate(MIGRATIONS[version:], version + 1):
-        db.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT;")
+        migrate(db, step, number)
     return db
+
+
+def migrate(db: sqlite3.Connection, step: str, version: int) -> None:
+    """All of the step or none of it. Another command may be taking the same step."""
+    try:
+        db.executescript(f"BEGIN IMMEDIATE; {step}; PRAGMA user_version = {version}; COMMIT;")
+    except sqlite3.OperationalError:
+        db.rollback()
+        if db.execute("PRAGMA user_version").fetchone()[0] < version:
+            raise
 
 
 @contextmanager
@@ -87,7 +100,7 @@ def failures_explained(path: Path) -> Iterator[None]:
         yield
     except (sqlite3.Error, zlib.error, json.JSONDecodeError, KeyError) as error:
         code = getattr(error, "sqlite_errorname", "")
-        if code.startswith(("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
+        if code.startswith(NOT_DAMAGE):
             raise SandboxError(
                 f"{path} cannot be used: {error}.",
                 "Check the free disk space, the file's permissions and other running commands.",

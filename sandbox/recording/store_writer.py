@@ -4,13 +4,13 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from sandbox.errors import SandboxError
+from sandbox.recording.disk import alone, replacing
 from sandbox.recording.exchange import Action, Body, Capture, Exchange, Message, Recording
 from sandbox.recording.store import CHUNK, connect, failures_explained
 
@@ -28,6 +28,12 @@ class Writer:
             [(new,)] = self._db.execute("SELECT coalesce(max(id), 0) + 1 FROM captures")
             self._put_capture(new, capture)
         return int(new)
+
+    def add_recording(self, recording: Recording) -> None:
+        """Into a new file. The captures keep their ids."""
+        with self._transaction():
+            for capture in recording.captures:
+                self._put_capture(capture.id, capture)
 
     def replace_capture(self, capture: Capture) -> None:
         """Puts it in the place of the capture with its id, and erases what only the old held."""
@@ -115,38 +121,43 @@ class Writer:
 @contextmanager
 def writing(path: Path) -> Iterator[Writer]:
     """The only writer of this file, which is made if need be."""
-    with failures_explained(path):
-        lock = _lock(path)
-    with closing(lock):
-        with failures_explained(path):
-            db = connect(path, "rwc")
-            db.execute("PRAGMA secure_delete = ON")  # A replaced body may have held a secret.
-        with closing(db):
-            yield Writer(db, path)
+    with locked(path), _opened(path, path) as writer:
+        yield writer
+
+
+def locked(path: Path) -> AbstractContextManager[None]:
+    """Hold it from reading a recording until replacing it, or a capture between would be lost."""
+
+    def refuse() -> None:
+        raise SandboxError(
+            f"Another command is writing {path}.", "Wait for it to end, then try again."
+        )
+
+    return alone(path.with_name(f".{path.name}.lock"), refuse)
 
 
 def save(recording: Recording, path: Path) -> None:
     """Writes a whole recording as a new file, which takes the place of any old one at once."""
-    with TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
-        draft = Path(folder, path.name)
-        with writing(draft) as writer:
-            for capture in recording.captures:
-                writer.replace_capture(capture)
-        with closing(_lock(path)):
-            draft.replace(path)
+    with locked(path), saving(recording, path):
+        return
 
 
-def _lock(path: Path) -> sqlite3.Connection:
-    """SQLite's own lock works on every platform, and ends with the process that holds it."""
-    lock = sqlite3.connect(path.with_name(f".{path.name}.lock"), timeout=0)
-    try:
-        lock.execute("BEGIN EXCLUSIVE")
-    except sqlite3.OperationalError as error:
-        lock.close()
-        raise SandboxError(
-            f"Another command is writing {path}.", "Wait for it to end, then try again."
-        ) from error
-    return lock
+@contextmanager
+def saving(recording: Recording, path: Path, mode: int | None = None) -> Iterator[None]:
+    """Writes the new file now. It takes the old one's place if the block succeeds."""
+    with replacing(path, mode) as draft:
+        with _opened(draft, path) as writer:
+            writer.add_recording(recording)
+        yield
+
+
+@contextmanager
+def _opened(file: Path, known_as: Path) -> Iterator[Writer]:
+    with failures_explained(known_as):
+        db = connect(file, "rwc")
+        db.execute("PRAGMA secure_delete = ON")  # A replaced body may have held a secret.
+    with closing(db):
+        yield Writer(db, known_as)
 
 
 def _even_chunks(body: Body) -> Iterator[bytes]:

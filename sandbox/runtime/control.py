@@ -68,7 +68,7 @@ class Control:
                 "ok": True,
                 "app": self._options.app,
                 "app_url": self._responder.catalog.start_url,
-                "endpoints": sum(1 for _ in self._responder.catalog.endpoints),
+                "endpoints": sum(e.is_labelled for e in self._responder.catalog.endpoints),
                 "replay_only": self._responder.data is None,
                 "browser": self._browser is not None,
             }

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from flask import Flask
+from jinja2 import FunctionLoader
 from werkzeug.exceptions import HTTPException
 
 from sandbox.errors import SandboxError
@@ -41,11 +42,9 @@ class Replica:
     """Tables whose names start with `_` are kept per login or by the kit, and are not app data."""
 
     def __init__(self, folder: Path) -> None:
-        self.db = sqlite3.connect(":memory:", check_same_thread=False)
-        self.db.row_factory = sqlite3.Row
-        self.db.create_function("number", 1, _as_number, deterministic=True)
-        self.db.executescript(OWN_TABLES)
+        self.db = new_database()
         self.app = Flask("replica", root_path=str(folder), static_folder=None)
+        self.app.jinja_loader = _templates(folder / "templates")
         pages.set_up(self.app.jinja_env, {name: getattr(kit, name) for name in kit.__all__})
         routes = sorted(folder.glob("routes/*.py"))
         for file in [folder / "schema.sql", folder / "seed.sql", *routes]:
@@ -63,7 +62,10 @@ class Replica:
         if file.suffix == ".sql":
             self.db.executescript(file.read_text(encoding="utf-8-sig"))
         else:
-            self.app.register_blueprint(runpy.run_path(str(file))["routes"])
+            routes = runpy.run_path(str(file))["routes"]
+            # A later build may learn a module with the name that a person gave their own.
+            taken = routes.name in self.app.blueprints
+            self.app.register_blueprint(routes, name=file.stem + "_py" if taken else routes.name)
 
     def answer(self, request: Request, now: float) -> Answer | None:
         """None leaves the request to replay. A handler's own exception is passed on."""
@@ -123,6 +125,26 @@ class Replica:
         with closing(sqlite3.connect(":memory:")) as saved:
             saved.deserialize(snapshot)
             saved.backup(self.db)
+
+
+def new_database() -> sqlite3.Connection:
+    """With the kit's own tables and functions, ready for a replica's SQL."""
+    db = sqlite3.connect(":memory:", check_same_thread=False)
+    db.row_factory = sqlite3.Row
+    db.create_function("number", 1, _as_number, deterministic=True)
+    db.executescript(OWN_TABLES)
+    return db
+
+
+def _templates(folder: Path) -> FunctionLoader:
+    """Read now, as the routes are: a build or a scrub may replace the folder under a copy."""
+    files = {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+    def source(name: str) -> tuple[str, str, None] | None:
+        file = folder / name.lstrip("/")
+        return (files[file].decode(), str(file), None) if file in files else None
+
+    return FunctionLoader(source)
 
 
 def _as_number(cell: Any) -> Any:

@@ -3,15 +3,20 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from queue import Queue
 
 import pytest
 
 from sandbox.build import folder
 from sandbox.build.files import read_folder
+from sandbox.build.fit import check_fit
 from sandbox.build.folder import Built
 from sandbox.build.pipeline import build
+from sandbox.build.swap import working_on
 from sandbox.build.verify import Setting
 from sandbox.errors import SandboxError
+from sandbox.recording.store_writer import save
+from sandbox.runtime.replica import Replica
 from sandbox.workspace import App
 from tests.build import shelf
 
@@ -20,7 +25,7 @@ SECOND = {"schema.sql": "2", "routes/a.py": "2", "routes/b.py": "2", "routes/new
 
 
 def install(app, files):
-    with folder.working_on(app):
+    with working_on(app):
         return folder.install(app, files, Built())[1]
 
 
@@ -78,6 +83,68 @@ def test_a_fault_in_learning_harms_no_replica(built_shelf, faulty):
     with pytest.raises(SandboxError, match="Learning failed"):
         build(built_shelf, Setting(local=True), learner=faulty)
     assert read_folder(built_shelf.replica) == before
+
+
+AUTHORS = "CREATE TABLE authors (id INTEGER PRIMARY KEY);"
+WITH_AUTHORS = [("schema.sql", "added TEXT);", f"added TEXT);{AUTHORS}")]
+
+
+def edit_schema(app, more):
+    with (app.replica / "schema.sql").open("a") as file:
+        file.write(more)
+
+
+def test_rows_that_do_not_fit_an_edited_schema_leave_the_replica_and_say_what_to_add(built_shelf):
+    rows = ("seed.sql", "INSERT", "INSERT INTO authors VALUES (1); INSERT")
+    learner = partial(shelf.learner, changes=[*WITH_AUTHORS, rows])
+    edit_schema(built_shelf, "CREATE INDEX by_title ON books (title);")
+    before = read_folder(built_shelf.replica)
+    with pytest.raises(SandboxError, match="no such table: authors") as refused:
+        build(built_shelf, Setting(local=True), learner=learner)
+    assert read_folder(built_shelf.replica) == before
+    edit_schema(built_shelf, refused.value.next_step.partition("\n")[2])
+    assert not build(built_shelf, Setting(local=True), learner=learner).failures
+
+
+def test_a_column_that_an_edited_schema_lacks_is_named_before_a_handler_fails_on_it():
+    said, rows = [], {"seed.sql": "INSERT INTO books (id) VALUES (1);"}
+    learned, mine = ({"schema.sql": f"CREATE TABLE books ({c});"} for c in ("id, isbn TEXT", "id"))
+    check_fit(learned | rows, mine | rows, said.append)
+    assert said[0].endswith('\nALTER TABLE "books" ADD COLUMN "isbn" TEXT;')
+
+
+def test_a_learned_module_may_have_the_name_of_a_persons_own(built_shelf):
+    text = (built_shelf.replica / "routes/pages.py").read_text()
+    (built_shelf.replica / "routes/mine.py").write_text(text.replace("/books/", "/mine/"))
+    replica = Replica(built_shelf.replica)
+    for path in ("/mine/1", "/books/1"):
+        assert "Salt Road" in replica.answer(shelf.request_of("GET", path), 0).response.text()
+
+
+def test_an_edit_that_is_saved_during_a_build_is_not_overwritten(tmp_path):
+    app = App(tmp_path)
+    install(app, FIRST)
+    with pytest.raises(SandboxError, match="was edited"):
+        folder.install(app, SECOND, Built(), lambda _: (app.replica / "schema.sql").write_text("3"))
+    assert folder.read(app)[0] == FIRST | {"schema.sql": "3"}
+
+
+def test_a_build_that_waited_its_turn_learns_from_the_recording_as_it_then_is(built_shelf):
+    said, shorter = Queue(), shelf.record(shelf.browse())
+    with ThreadPoolExecutor(1) as pool, working_on(built_shelf):
+        building = pool.submit(build, built_shelf, Setting(True, said.put), None, shelf.learner)
+        assert "Waiting for another command" in said.get()
+        save(shorter, built_shelf.recording)
+    building.result()
+    assert folder.read(built_shelf)[1].exchanges == len(shorter.exchanges)
+
+
+def test_a_temporary_folder_that_fails_is_not_blamed_on_the_learner(tmp_path, monkeypatch):
+    app = shelf.set_up(tmp_path)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    with pytest.raises(SandboxError, match="temporary folder cannot be written"):
+        build(app, Setting(local=True), learner=shelf.learner)
+    assert not app.replica.exists()
 
 
 def test_a_first_build_that_cannot_learn_says_so_and_replays(tmp_path):

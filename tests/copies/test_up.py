@@ -69,7 +69,7 @@ def test_what_a_killed_command_left_is_removed_by_the_next(sandbox, where, tmp_p
     with in_foreground(tmp_path, "--headless", "--no-chrome", *where) as (process, copy):
         [entry] = roster.choose(roster.entries(), copy.name)
         if entry.container:
-            roster.strike(entry)  # Its labels must be enough.
+            roster.forget(entry)  # Its labels must be enough.
         process.kill()
         process.wait()
 
@@ -168,3 +168,11 @@ def test_quick_commands_import_nothing_heavy(tmp_path):
         loaded = {line.split()[-1] for line in imports.stderr.splitlines()}
         assert "click" in loaded
         assert not loaded & {"docker", "requests", "flask", "rich", "playwright", "aiohttp"}
+
+
+def test_a_copy_counts_the_endpoints_that_the_report_lists(app, tmp_path):
+    with in_foreground(tmp_path, "--local", "--no-chrome") as (process, copy):
+        health, ledger = copy.call("GET", "/health"), copy.call("GET", "/ledger")
+        process.terminate()
+        process.wait(60)
+    assert health["endpoints"] == sum(bool(entry["recorded"]) for entry in ledger["endpoints"])

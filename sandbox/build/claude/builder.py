@@ -165,7 +165,7 @@ class Builder:
         # The real replica has seen everything, so only the scratch one can earn a label.
         with contained(changed, self.setting.image()) as replica:
             earned = on_kept_back(Play(self.history, replica, self.shown.recording), self.kept)
-        folder.swap(self.app, new, set(), replace(built, kept_from_claude=earned))
+        folder.change(self.app, files, new, set(), replace(built, kept_from_claude=earned))
         self.findings = after
         return f"it wrote {', '.join(new)}."
 

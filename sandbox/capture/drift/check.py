@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from playwright.sync_api import Error
 
+from sandbox.build.swap import working_on
 from sandbox.capture.browser import first_line, has_screen
 from sandbox.capture.crawl.controls import look
 from sandbox.capture.crawl.entrance import home_page, is_locked_out
@@ -45,7 +46,8 @@ def check_drift(app: App, headless: bool, update: bool, say: Callable[[str], Non
     except Error as error:
         raise SandboxError(f"The browser failed: {first_line(error)}", "Check again.") from error
     if update and reports[0].changes and not reports[0].problem:
-        kept = take_in(app, recording, live, {change.endpoint for change in reports[0].changes})
+        with working_on(app, say):
+            kept = take_in(app, live, {change.endpoint for change in reports[0].changes})
         say(f"Updated the recording; the old one is {kept}. Run `sandbox build`.")
     return reports[0]
 

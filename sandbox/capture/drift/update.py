@@ -7,19 +7,29 @@ from itertools import count
 from pathlib import Path
 
 from sandbox.capture.drift.answers import succeeded
+from sandbox.recording.disk import replacing
 from sandbox.recording.endpoints import Endpoints
 from sandbox.recording.exchange import Capture, Exchange, Recording
 from sandbox.recording.login import logged_out
+from sandbox.recording.scrub.folder import real_recording
 from sandbox.recording.store import load
-from sandbox.recording.store_writer import save
+from sandbox.recording.store_writer import locked, saving
 from sandbox.workspace import App
 
 
-def take_in(app: App, recording: Recording, live: Capture, changed: Set[str]) -> Path:
-    """Gives the file that keeps the old recording.
+def take_in(app: App, live: Capture, changed: Set[str]) -> Path:
+    """Gives the file that keeps the old recording."""
+    with locked(app.recording), saving(_updated(app, live, changed), app.recording):
+        names = (app.folder / f"recording.before-update-{n}.db" for n in count(1))
+        kept = next(name for name in names if not name.exists())
+        with replacing(kept) as draft:
+            shutil.copy(app.recording, draft)
+    return kept
 
-    Left beside the new answers, the old ones would teach the copy two versions of one endpoint.
-    """
+
+def _updated(app: App, live: Capture, changed: Set[str]) -> Recording:
+    """Left beside the new answers, the old ones would teach two versions of one endpoint."""
+    recording = real_recording(app.recording)  # Anew: it may have changed during the check.
     endpoints = Endpoints(recording.exchanges)
     outdated = {e.n for point in endpoints if point.id in changed for e in point.exchanges}
     outdated -= {e.n for e in recording.exchanges if e.resource == "document"} & logged_out(
@@ -36,7 +46,4 @@ def take_in(app: App, recording: Recording, live: Capture, changed: Set[str]) ->
     ]
     news = tuple(filter(is_news, live.exchanges))
     update = replace(live, id=earlier[-1].id + 1, label="drift --update", exchanges=news)
-    names = (app.folder / f"recording.before-update-{n}.db" for n in count(1))
-    kept = shutil.copy(app.recording, next(name for name in names if not name.exists()))
-    save(Recording((*earlier, update)), app.recording)
-    return Path(kept)
+    return Recording((*earlier, update))

@@ -3,14 +3,15 @@
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain, count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from sandbox.recording import dom, store, store_writer
+from sandbox.recording.disk import replacing
 from sandbox.recording.exchange import Exchange, Recording
 from sandbox.recording.scrub.fields import Table
 from sandbox.recording.scrub.personal import Finding
@@ -59,17 +60,21 @@ def real_recording(recording: Path, load: Callable[[Path], Recording] = store.lo
 
 def scrub_folder(recording: Path, learn_tables: Learner) -> Scrubbed:
     """It starts from the original each time, so that new captures get the same stand-ins."""
-    real, original = real_recording(recording), original_of(recording)
-    plan, found = plan_for(real, learn_tables(real))
-    if not found:
-        return Scrubbed([], [])
-    original.parent.mkdir(mode=0o700, exist_ok=True)
-    store_writer.save(real, original)
-    original.chmod(0o600)
-    moved = [_set_aside(path) for name in DERIVED for path in sorted(recording.parent.glob(name))]
-    _scrub_dom(recording.with_name(dom.FILE), cache(partial(rewrite, editor=plan.edits)))
-    store_writer.save(scrubbed(real, plan), recording)
-    return Scrubbed(found, moved)
+    original, pages = original_of(recording), recording.with_name(dom.FILE)
+    with store_writer.locked(recording), ExitStack() as drafts:
+        real = real_recording(recording)
+        plan, found = plan_for(real, learn_tables(real))
+        if not found:
+            return Scrubbed([], [])
+        # All is written before anything is replaced, and the original takes its place first.
+        original.parent.mkdir(mode=0o700, exist_ok=True)
+        drafts.enter_context(store_writer.saving(scrubbed(real, plan), recording))
+        if pages.exists():
+            change = cache(partial(rewrite, editor=plan.edits))
+            _scrub_dom(pages, drafts.enter_context(replacing(pages)), change)
+        with store_writer.saving(real, original, 0o600):
+            derived = [path for name in DERIVED for path in sorted(recording.parent.glob(name))]
+        return Scrubbed(found, list(map(_set_aside, derived)))
 
 
 def _set_aside(path: Path) -> Path:
@@ -77,23 +82,20 @@ def _set_aside(path: Path) -> Path:
     return path.rename(next(place for place in places if not place.exists()))
 
 
-def _scrub_dom(file: Path, change: Callable[[str], str]) -> None:
+def _scrub_dom(file: Path, draft: Path, change: Callable[[str], str]) -> None:
     """Screenshots cannot be scrubbed, so only the original keeps them."""
     original = file.parent / ORIGINAL / file.name
-    if not file.exists():
-        return
-    if not original.exists():
-        shutil.copy2(file, original)
-    with TemporaryDirectory(dir=original.parent) as scratch:
-        draft = Path(scratch, file.name)
-        with dom.opened(original) as real, dom.opened(file) as now, dom.opened(draft) as new:
+    with dom.opened(file) as now, dom.opened(draft) as new:
+        if not original.exists():
+            with replacing(original) as copy:
+                shutil.copy2(file, copy)
+        with dom.opened(original) as real:
             real.take_later(now)
             for sheet_id, css in chain(real.sheets().items(), now.sheets().items()):
                 new.add_sheet(sheet_id, css)
             for old in real.snapshots():
                 texts = {name: in_strings(getattr(old, name), change) for name in ("url", "title")}
                 new.add(replace(old, tree=_in_tree(old.tree, change), **texts))
-        draft.replace(file)
 
 
 def _in_tree(tree: list[Any], change: Callable[[str], str]) -> list[Any]:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from sandbox.errors import SandboxError
+from sandbox.recording.disk import write_whole
 from sandbox.recording.scrub.folder import original_of
 from sandbox.recording.scrub.personal import looks_personal
 from sandbox.recording.store import load
@@ -18,7 +19,7 @@ def digest(recording: Path) -> str:
 
 def confirm(recording: Path) -> None:
     note = {"recording": digest(recording), "at": datetime.now(UTC).isoformat(timespec="seconds")}
-    recording.with_name("confirmed.json").write_text(json.dumps(note) + "\n")
+    write_whole(recording.with_name("confirmed.json"), json.dumps(note).encode() + b"\n")
 
 
 def is_confirmed(recording: Path) -> bool:

@@ -54,7 +54,7 @@ async function refresh() {
     document.title = `${($("app").textContent = health.app)} · sandbox`;
     $("status").textContent = health.replay_only
       ? "Replay only: writes are answered as recorded and change nothing."
-      : `A copy with ${health.endpoints} endpoints.`;
+      : `A copy with ${health.endpoints} recorded endpoints.`;
     const lines = Object.entries(diff).flatMap(changes).slice(0, 500);
     show("diff", lines.length ? lines : [element("li", "none", "Nothing has changed.")]);
     const wanted = log.filter((entry) => $("files").checked || entry.served !== "static");
