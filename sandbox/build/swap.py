@@ -49,7 +49,7 @@ def swap(app: App, files: Files, removed: Collection[str], before: Files) -> Non
     draft = app.folder / NEW
     try:
         if app.replica.is_dir():
-            _copy(app)
+            shutil.copytree(app.replica, draft, symlinks=True, copy_function=_copy)
         for name in removed:
             (draft / name).unlink(missing_ok=True)
         write_folder(draft, files)
@@ -69,12 +69,12 @@ def swap(app: App, files: Files, removed: Collection[str], before: Files) -> Non
         _clear(app)
 
 
-def _copy(app: App) -> None:
+def _copy(source: str, target: str) -> None:
+    """On an OSError `copytree` would go on, and end with a list of every file."""
     try:
-        shutil.copytree(app.replica, app.folder / NEW, symlinks=True)
-    except shutil.Error as error:
-        [(_source, _target, first_reason), *_] = error.args[0]
-        raise OSError(first_reason) from error
+        shutil.copy2(source, target)
+    except OSError as error:
+        raise explained(error, f"{source} cannot be copied") from error
 
 
 def _clear(app: App) -> None:

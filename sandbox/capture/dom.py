@@ -2,8 +2,8 @@
 
 import json
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,10 @@ from typing import Any
 from playwright.sync_api import Error, Page
 
 from sandbox.capture.session import Hook, Options, Session, record
+from sandbox.errors import SandboxError
 from sandbox.recording import dom
 from sandbox.recording.exchange import Capture
+from sandbox.recording.store import failures_explained
 from sandbox.workspace import App
 
 SCRIPT = Path(__file__).with_name("dom.js")
@@ -41,12 +43,13 @@ class _Keeper:
         def on_snapshot(
             source: dict[str, Any], sent: float, snapshot: str, css: dict[str, str]
         ) -> None:
-            for sheet_id, text in css.items():
-                self._file.add_sheet(sheet_id, text)
             kept = dom.Snapshot(sent, **json.loads(session.recorder.without_secrets(snapshot)))
-            self._file.add(kept)
+            with self._storing(session):
+                for sheet_id, text in css.items():
+                    self._file.add_sheet(sheet_id, text)
+                self._file.add(kept)
             if self._by_hand and kept.reason == "quiet":
-                self._picture(source["page"])
+                self._picture(session, source["page"])
 
         session.context.expose_binding("__sandboxDom", on_snapshot)
         session.context.add_init_script(path=SCRIPT)
@@ -72,13 +75,22 @@ class _Keeper:
                 if session.proxy.quiet_for >= REST_SECONDS and page.evaluate(
                     "ms => window.__sandboxRested?.(ms) ?? true", REST_SECONDS * 1000
                 ):
-                    return self._picture(page)
+                    return self._picture(session, page)
             session.pause(0.03)
         return None
 
-    def _picture(self, page: Page) -> None:
+    def _picture(self, session: Session, page: Page) -> None:
         if page.url.startswith("http") and page.url not in self._pictured:
             self._pictured.add(page.url)
-            with suppress(Error):
+            with suppress(Error), self._storing(session):
                 shot = page.screenshot(type="jpeg", quality=70, caret="initial", timeout=2000)
                 self._file.add_screenshot(shot)
+
+    @contextmanager
+    def _storing(self, session: Session) -> Iterator[None]:
+        """Playwright would only print an error in a callback, so the recorder raises it later."""
+        try:
+            with failures_explained(self._file.path):
+                yield
+        except SandboxError as error:
+            session.recorder.note_failure(error)

@@ -3,7 +3,7 @@
 import time
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
 
@@ -65,6 +65,9 @@ class Recorder:
         """Forgets all exchanges: an app that never opened leaves no capture."""
         self._later(self._exchanges.clear)
 
+    def note_failure(self, failure: BaseException | None) -> None:
+        self._failure = self._failure or failure
+
     def check(self) -> None:
         """Raises what kept something from being stored, such as a full disk."""
         if self._failure:
@@ -77,10 +80,9 @@ class Recorder:
         return capture
 
     def _later(self, work: Callable[[], None]) -> None:
-        def note_failure(done: Future[None]) -> None:
-            self._failure = self._failure or done.exception()
-
-        self._worker.submit(work).add_done_callback(note_failure)
+        self._worker.submit(work).add_done_callback(
+            lambda done: self.note_failure(done.exception())
+        )
 
     def _add(self, exchange: Exchange) -> None:
         if response := exchange.response:

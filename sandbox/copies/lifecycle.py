@@ -184,11 +184,8 @@ def _require_reachable(copy: Copy) -> None:
 
 def _failure(entry: Entry, what: str) -> SandboxError:
     last_lines = runner(entry).output(entry).strip().splitlines()[-20:]
-    if entry.scratch and processes.is_out_of_room():
-        return SandboxError(
-            f"The copy {what}: No space left in {Path(entry.scratch).parent}.",
-            "Free some disk space, or name another folder in TMPDIR.",
-        )
+    if entry.scratch:
+        processes.require_room()
     if not last_lines:
         return SandboxError(f"The copy {what}, and printed nothing.", "Run `sandbox doctor`.")
     return SandboxError(f"The copy {what}:", "\n".join(last_lines))

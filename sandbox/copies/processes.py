@@ -16,14 +16,16 @@ from pathlib import Path
 
 from sandbox.copies.launch import PORT_OPTIONS, Launch
 from sandbox.copies.roster import Entry
+from sandbox.errors import SandboxError
 
 GRACE_SECONDS = 10
 ON_A_WORD = ("/bin/sh", "-c", 'read word && exec "$@" </dev/null', "sh")
-LEAST_ROOM = 1 << 20
+LEAST_ROOM = 4 << 20
 
 
 def spawn(entry: Entry, folder: Path, launch: Launch, note: Callable[[Entry], Entry]) -> Entry:
     """The copy starts only once it is noted, so that a kill leaves none that nobody knows of."""
+    require_room()
     scratch = Path(tempfile.mkdtemp(prefix="sandbox-"))
     ports = [f"{option}={launch.ports.get(role, 0)}" for role, option in PORT_OPTIONS.items()]
     window = ["--window"] if launch.window and not launch.no_chrome else []
@@ -49,9 +51,13 @@ def spawn(entry: Entry, folder: Path, launch: Launch, note: Callable[[Entry], En
     return entry
 
 
-def is_out_of_room() -> bool:
-    """A copy whose temporary folder is full cannot even write that down."""
-    return shutil.disk_usage(tempfile.gettempdir()).free < LEAST_ROOM
+def require_room() -> None:
+    """In a full temporary folder the browser hangs, and the copy cannot even write that down."""
+    if shutil.disk_usage(folder := tempfile.gettempdir()).free < LEAST_ROOM:
+        raise SandboxError(
+            f"No space is left for a copy in {folder}.",
+            "Free some disk space, or name another folder in TMPDIR.",
+        )
 
 
 def running(entry: Entry) -> bool:

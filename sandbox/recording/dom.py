@@ -41,8 +41,9 @@ class Snapshot:
 
 
 class DomFile:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, path: Path) -> None:
         self._db = db
+        self.path = path
 
     def add(self, snapshot: Snapshot) -> None:
         with self._db:
@@ -84,7 +85,7 @@ def opened(path: Path) -> Iterator[DomFile]:
             raise SandboxError(f"{path} has the newer format {version}.", "Upgrade sandbox.")
         if not version:
             migrate(db, SCHEMA, VERSION)
-        yield DomFile(db)
+        yield DomFile(db, path)
 
 
 def _packed(value: Any) -> bytes:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from sandbox import SandboxError, start
 from sandbox.build.swap import OLD
 from sandbox.copies import lifecycle, processes, roster
 from sandbox.runtime.replica import Replica
@@ -65,3 +66,9 @@ def test_a_running_copy_keeps_its_templates_when_its_folder_is_replaced(app, tmp
     replica = Replica(shutil.copytree(shelf.REPLICA, app.replica))
     app.replica.rename(tmp_path / "elsewhere")
     assert "Salt Road" in replica.answer(shelf.request_of("GET", "/books/1"), 0).response.text()
+
+
+def test_up_names_a_full_temporary_folder_instead_of_waiting(app, monkeypatch):
+    monkeypatch.setattr(processes, "LEAST_ROOM", 1 << 80)
+    with pytest.raises(SandboxError, match="No space is left"), start(local=True):
+        pytest.fail("It started.")
