@@ -105,7 +105,7 @@ def row_atoms(handle: Handle, tables: list[Table], cost: float) -> Iterator[Expr
 
 
 def _paths(table: Table, depth: int) -> Iterator[tuple[Column, ...]]:
-    for column in table.columns.values():
+    for column in (column for column in table.columns.values() if not column.spare):
         yield (column,)
         if column.reference and depth:
             yield from ((column, *rest) for rest in _paths(column.reference, depth - 1))
@@ -201,7 +201,7 @@ def _page_numbers(frame: Frame, more: list[Expr]) -> Iterator[Expr]:
 
 def _request_atoms(scopes: Sequence[Scope]) -> Iterator[Expr]:
     first = scopes[0].visit
-    for name in dict.fromkeys(name for scope in scopes for name in scope.visit.inputs):
+    for name in dict.fromkeys(n for s in scopes for n in (*s.visit.inputs, *s.visit.unticked)):
         if not TOKEN_NAME.search(name):
             yield input_of(name, 2 if first.writes else 2.6)
     for name in first.path:
@@ -212,6 +212,7 @@ def _request_atoms(scopes: Sequence[Scope]) -> Iterator[Expr]:
                 f"query_text({by_name})",
                 lambda scope, by_name=by_name: query_string(scope.visit.query, {}, by_name),  # type: ignore[misc]
                 4,
+                kind="query",
             )
 
 

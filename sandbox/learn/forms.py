@@ -43,7 +43,8 @@ def forms_for(target: Target) -> list[Form]:
     if target.kind == "effect":
         forms.append(lambda atom: call(formats.trimmed, atom, cost=0.5))
     if target.kind == "text":
-        forms += [_labelled, lambda atom: call(formats.one_line, atom, cost=0.5)]
+        joint = "\n" if any("\n" in text for text in texts) else ", "
+        forms += [lambda atom: _labelled(atom, joint), lambda atom: call(formats.one_line, atom, cost=0.5)]
     return forms + _shortening(texts)
 
 
@@ -71,18 +72,18 @@ def _fixed(atom: Expr, places: int, thousands: str | None, point: str) -> Expr:
     return replace(call(formats.fixed, atom, places, *options, cost=0.5), assume=assume)
 
 
-def _labelled(atom: Expr) -> Expr:
+def _labelled(atom: Expr, joint: str) -> Expr:
     labels = atom.column.labels if atom.column else {}
 
     def assume(scope: Scope, shown: Any) -> None:
         values = {label: value for value, label in labels.items()}
-        names = plain(shown).split(", ") if shown else []
+        names = plain(shown).split(joint) if shown else []
         if atom.assume and atom.column and all(name in values for name in names):
             chosen = [values[name] for name in names]
             several = any(isinstance(cell, list) for cell in atom.column.values())
             atom.assume(scope, chosen if several else next(iter(chosen), None))
 
-    found = call(formats.labelled, atom, labels, ", ", cost=1)
+    found = call(formats.labelled, atom, labels, joint, cost=1)
     return replace(found, assume=assume) if labels else atom
 
 
@@ -114,8 +115,15 @@ def time_form(values: list[Any]) -> str | None:
 
 def clock_reading(target: Target) -> Expr | None:
     """The time of the request, in the target's form and the app's time zone."""
-    if not all(target.texts) or not (form := time_form(list(target.distinct.values()))):
+    if not all(target.texts) or not (likeliest := time_form(list(target.distinct.values()))):
         return None
+    # On the 10th of March, 10/03 has to be read day first.
+    rivals = set.intersection(*(set(times.forms_of(value)) for value in target.distinct.values()))
+    readings = (_clock_in(form, target) for form in dict.fromkeys([likeliest, *sorted(rivals)]))
+    return next(filter(None, readings), None)
+
+
+def _clock_in(form: str, target: Target) -> Expr | None:
     step = (
         86400
         if form not in times.EPOCHS and "%M" not in form

@@ -25,6 +25,7 @@ ID = re.compile(
 MARKUP = re.compile(r"\s*<([a-z][\w-]*)\b.*(</\w[\w-]*>|/>)\s*", re.S)
 FRAGMENT_PARENTS = {"tr": "tbody", "td": "tr", "th": "tr", "tbody": "table", "thead": "table"}
 VERBATIM = {"pre", "textarea"}
+PROSE = ("#paragraphs", "#lines", "#each")
 JS_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -49,7 +50,7 @@ class Node:
 
     @property
     def is_leaf(self) -> bool:
-        return self.tag in ("#value", "#text", "#line", "#paragraphs", "#lines")
+        return self.tag in ("#value", "#text", "#line", *PROSE)
 
     def attr(self, name: str) -> Any:
         return self.attrs[name].value if name in self.attrs else None
@@ -127,13 +128,10 @@ class Trees:
 
     def _fragment(self, tag: str, text: str) -> Node:
         first = re.match(r"\s*<(\w+)", text)
-        parent = FRAGMENT_PARENTS.get(first[1] if first else "", "div")
-        root = LexborHTMLParser(text, is_fragment=True, fragment_tag=parent).root
-        siblings = []
-        while root is not None:
-            siblings.append(root)
-            root = root.next
-        return self._with_kids(Node(tag, text), siblings, verbatim=False)
+        parent = FRAGMENT_PARENTS.get(first[1] if first else "", "body")
+        around = "<body>" if parent == "body" else f"<table><{parent}>".replace("<table>" * 2, "<table>")
+        holder = LexborHTMLParser(around + text).css(parent)[0]
+        return self._with_kids(Node(tag, text), list(holder.iter(include_text=True)), verbatim=False)
 
     def _element(self, source: LexborNode, verbatim: bool) -> Node:
         key = (source.html or "", verbatim)

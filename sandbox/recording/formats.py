@@ -85,6 +85,11 @@ def one_line(value: Any) -> str:
 
 
 @spreading
+def lines(value: Any) -> list[str]:
+    return plain(value).splitlines()
+
+
+@spreading
 def labelled(values: Any, labels: Mapping[str, str], joint: str) -> str:
     """The labels of the chosen options, as one text."""
     return joint.join(labels[plain(value)] for value in listed(values))
@@ -109,6 +114,11 @@ def subtracted(one: Any, other: Any) -> Any:
 def lookup(key: Any, entries: Mapping[str, Any]) -> Any:
     """What the app was seen to show for this value. Any other value is unknown."""
     return entries.get(plain(key), UNKNOWN)
+
+
+def first_known(value: Any, spare: Any) -> Any:
+    """The value, or the spare one if that is unknown."""
+    return spare if value is UNKNOWN else value
 
 
 @spreading

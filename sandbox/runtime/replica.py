@@ -3,6 +3,7 @@
 import json
 import runpy
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -19,6 +20,7 @@ from sandbox.recording.calls import Call, batched, call_of
 from sandbox.recording.exchange import Body, Request, Response
 from sandbox.recording.formats import number
 from sandbox.recording.terms import terms_of
+from sandbox.recording.times import moment
 from sandbox.recording.unknown import UNKNOWN, Refusal
 from sandbox.runtime import kit
 from sandbox.runtime.kit import pages
@@ -131,7 +133,8 @@ def new_database() -> sqlite3.Connection:
     """With the kit's own tables and functions, ready for a replica's SQL."""
     db = sqlite3.connect(":memory:", check_same_thread=False)
     db.row_factory = sqlite3.Row
-    db.create_function("number", 1, _as_number, deterministic=True)
+    for function in (number, moment):
+        db.create_function(function.__name__, -1, _in_sql(function), deterministic=True)
     db.executescript(OWN_TABLES)
     return db
 
@@ -147,9 +150,12 @@ def _templates(folder: Path) -> FunctionLoader:
     return FunctionLoader(source)
 
 
-def _as_number(cell: Any) -> Any:
-    found = number(cell)
-    return b"" if found is UNKNOWN else found
+def _in_sql(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(cell: Any, *options: Any) -> Any:
+        found = UNKNOWN if cell == b"" else function(cell, *options)
+        return b"" if found is UNKNOWN else found
+
+    return call
 
 
 def _as_batch(answers: list[Answer]) -> Answer:
