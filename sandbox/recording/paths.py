@@ -58,7 +58,7 @@ class _Data:
             if "json" in response.media_type and response.body.size < 2e6:
                 members = list(_members(_json(response.text())))
                 texts = Counter(m for m in members if "[]." in m[0] and isinstance(m[1], str))
-                listed |= texts.keys()
+                listed.update(texts)
                 shared |= {member for member, times in texts.items() if times > 1}
                 found |= {".".join(name.split(".")[-2:]) for name, _ in members}
         found |= {value for _, value in listed - shared}
