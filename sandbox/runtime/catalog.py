@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 from urllib.parse import urlsplit
 
 from sandbox.recording.calls import Call, call_of
@@ -51,14 +53,23 @@ class Catalog:
             self._usual[endpoint.id, status] = usual_headers(alike)
         return self._usual[endpoint.id, status]
 
-    def neighbours(self, call: Call, endpoint: Endpoint | None) -> list[Exchange]:
+    def neighbours(self, call: Call, endpoint: Endpoint | None) -> Iterable[Exchange]:
         """Recorded requests that may be like this one, the likeliest first."""
         if endpoint:
-            return sorted(endpoint.exchanges, key=lambda e: self.calls[e.n].path != call.path)
+            others = (e for e in endpoint.exchanges if self.calls[e.n].path != call.path)
+            return chain(self._on_path.get((endpoint.id, call.path), ()), others)
         folder = call.path
         while folder and folder not in self._below:
             folder = folder.rpartition("/")[0]
         return self._below[folder]
+
+    @cached_property
+    def _on_path(self) -> dict[tuple[str, str], list[Exchange]]:
+        found = defaultdict(list)
+        for endpoint in self.endpoints:
+            for exchange in endpoint.exchanges:
+                found[endpoint.id, self.calls[exchange.n].path].append(exchange)
+        return found
 
     @cached_property
     def _below(self) -> dict[str, list[Exchange]]:

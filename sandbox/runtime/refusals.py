@@ -2,8 +2,9 @@
 
 import heapq
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from jinja2 import Environment, Template
@@ -36,9 +37,9 @@ def refusal(request: Request, status: int, reason: str, nearest: Sequence[Any] =
 
 
 def nearest(
-    asked: Meaning, candidates: Sequence[Exchange], meanings: Mapping[int, Meaning]
+    asked: Meaning, candidates: Iterable[Exchange], meanings: Mapping[int, Meaning]
 ) -> list[dict[str, Any]]:
-    distinct = {meanings[e.n].exact: e for e in candidates[:COMPARED] if e.n in meanings}
+    distinct = {meanings[e.n].exact: e for e in islice(candidates, COMPARED) if e.n in meanings}
 
     def distance(exchange: Exchange) -> int:
         recorded = meanings[exchange.n]
