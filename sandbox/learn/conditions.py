@@ -96,7 +96,9 @@ def _predicates(
             price = 1.6 if atom.kind == "message" else price
             price = cost + 0.5 if atom.kind == "header" else price
             once = target.kind == "effect" and atom.kind == "input" and mask.bit_count() < 2
-            if (text not in EMPTY or (values[text] and atom.kind == "input")) and not (once and len(present) > 2):
+            if (text not in EMPTY or (values[text] and atom.kind == "input")) and not (
+                once and len(present) > 2
+            ):
                 yield Predicate(mask, unknown, price, _comparison(atom, "==", values[text], price))
         if (
             _is_numeric(values)
@@ -149,7 +151,7 @@ def _equalities(
         cost = max(one.cost, other.cost) + (0 if one.column is other.column else 1.5)
         cost = 3.2 if one.kind == other.kind == "count" else cost
         cost = 1.6 if {one.name, other.name} <= {"page", "pages"} else cost
-        cost = -0.5 if one.column is other.column and one.column in inside else cost
+        cost = -0.5 if one.column and one.column is other.column and one.column in inside else cost
         yield Predicate(holds & domain, unknown | unsure, cost, _equality(one, other, cost))
 
 

@@ -8,10 +8,11 @@ from itertools import chain
 
 from sandbox.capture.probes.knowledge import Ask, Knowledge
 from sandbox.capture.probes.records import Use, is_distinct, others, uses
-from sandbox.capture.probes.slots import SEARCH_NAME, SORT_NAME, Slot, with_values
+from sandbox.capture.probes.slots import QUOTED, SEARCH_NAME, SORT_NAME, Slot, with_values
 from sandbox.recording.secrets.find import PASSWORD, TOKEN
 
 WORD = re.compile(r"(?<![\w'’])[^\W\d_]{3,15}(?![\w'’])")
+LETTERS = re.compile(r"[^\W\d_]{3,15}")
 PAIR = re.compile(rf"({WORD.pattern})([ -])({WORD.pattern})")
 NO_MATCH = "zqxjvk"
 
@@ -41,7 +42,7 @@ def searches(known: Knowledge) -> Iterator[Ask]:
 
 def _is_search(use: Use, fields: Fields, known: Knowledge) -> bool:
     slot, terms = use.slot, use.values
-    if SORT_NAME.search(slot.words) or (not slot.before and re.search(r"['\"]", "".join(terms))):
+    if SORT_NAME.search(slot.words) or (not slot.before and any(map(QUOTED.search, terms))):
         return False
     offered = any(place.endswith(f" select.{slot.name}") for place in known.places)
     if offered or (terms and all(map(is_distinct, terms))):
@@ -62,6 +63,16 @@ def _fields(known: Knowledge, endpoints: set[str]) -> Fields:
             for place, values in seen.answer.columns.items():
                 fields[place].update(dict.fromkeys(value[:300] for value in values))
     listed = "\n".join(text for column in fields.values() for text in column)
+    if edited := _edited(known, listed):
+        typed = {text for texts in edited.values() for text in texts}
+        # A list's item is all of its record's fields in one.
+        apart = (place for place in fields if not place.startswith("list["))
+        return edited | {
+            place: fields[place]
+            for place in apart
+            if typed.isdisjoint(fields[place]) and any(map(WORD.search, fields[place]))
+            if not any(text.rstrip("….") in "\n".join(typed) for text in fields[place] if text[3:])
+        }
     labels = {text for column in fields.values() for text in column if " " in text}
     for seen in (seen for reads in known.reads.values() for seen in reads):
         own = {place: texts[0] for place, texts in seen.answer.values.items() if "[]" not in place}
@@ -74,6 +85,22 @@ def _fields(known: Knowledge, endpoints: set[str]) -> Fields:
             for slot, text in written.items():
                 fields[slot.name].update({} if text in listed else {text[:300]: None})
     return {name: texts for name, texts in fields.items() if any(map(WORD.search, texts))}
+
+
+def _edited(known: Knowledge, listed: str) -> Fields:
+    """What the forms of the listed records hold, which is each field on its own."""
+    forms: dict[str, list[dict[str, str]]] = defaultdict(list)
+    for endpoint, reads in known.reads.items():
+        for values in (seen.answer.values for seen in reversed(reads)):
+            form = {p: texts[0][:300] for p, texts in values.items() if p[:5] == "form." and texts}
+            first = next(iter(form.values()), "")
+            if " " in first and re.search(rf"(?m)^\W*{re.escape(first)}", listed):
+                forms[endpoint].append(form)
+    fields: Fields = defaultdict(dict)
+    for form in max(forms.values(), key=len, default=[]):
+        for place, text in form.items():
+            fields[place].update({text: None} if WORD.search(text) else {})
+    return {place: texts for place, texts in fields.items() if texts}
 
 
 def _is_prose(slot: Slot, text: str) -> bool:
@@ -105,5 +132,5 @@ def _word_only_in(name: str, fields: Fields) -> str:
     elsewhere = "\n".join(t for other, texts in fields.items() if other != name for t in texts)
     elsewhere = f"{elsewhere.lower()} true false"
     found = WORD.findall("\n".join(fields[name]))[:200]
-    leading = [m[0] for text in fields[name] if (m := WORD.match(text))]  # For a prefix search.
+    leading = [m[0] for text in fields[name] if (m := LETTERS.match(text))]  # For a prefix search.
     return next((w for w in [*leading[:200], *found] if w.lower() not in elsewhere), "")
