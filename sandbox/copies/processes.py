@@ -9,17 +9,23 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from sandbox.copies.launch import PORT_OPTIONS, Launch
 from sandbox.copies.roster import Entry
+from sandbox.errors import SandboxError
 
 GRACE_SECONDS = 10
+ON_A_WORD = ("/bin/sh", "-c", 'read word && exec "$@" </dev/null', "sh")
+LEAST_ROOM = 4 << 20
 
 
-def spawn(entry: Entry, folder: Path, launch: Launch) -> Entry:
+def spawn(entry: Entry, folder: Path, launch: Launch, note: Callable[[Entry], Entry]) -> Entry:
+    """The copy starts only once it is noted, so that a kill leaves none that nobody knows of."""
+    require_room()
     scratch = Path(tempfile.mkdtemp(prefix="sandbox-"))
     ports = [f"{option}={launch.ports.get(role, 0)}" for role, option in PORT_OPTIONS.items()]
     window = ["--window"] if launch.window and not launch.no_chrome else []
@@ -29,8 +35,8 @@ def spawn(entry: Entry, folder: Path, launch: Launch) -> Entry:
         # The copy inherits this lock. Unlike its pid, no later process can come to have it.
         fcntl.flock(alive, fcntl.LOCK_EX)
         process = subprocess.Popen(
-            [*runtime, *ports, *window, *launch.flags],
-            stdin=subprocess.DEVNULL,
+            [*ON_A_WORD, *runtime, *ports, *window, *launch.flags],
+            stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
             pass_fds=[alive.fileno()],
@@ -38,7 +44,20 @@ def spawn(entry: Entry, folder: Path, launch: Launch) -> Entry:
             start_new_session=True,
         )
     threading.Thread(target=process.wait, daemon=True).start()
-    return replace(entry, pid=process.pid, scratch=str(scratch))
+    assert process.stdin
+    with process.stdin as word:
+        entry = note(replace(entry, pid=process.pid, scratch=str(scratch)))
+        word.write(b"start\n")
+    return entry
+
+
+def require_room() -> None:
+    """In a full temporary folder the browser hangs, and the copy cannot even write that down."""
+    if shutil.disk_usage(folder := tempfile.gettempdir()).free < LEAST_ROOM:
+        raise SandboxError(
+            f"No space is left for a copy in {folder}.",
+            "Free some disk space, or name another folder in TMPDIR.",
+        )
 
 
 def running(entry: Entry) -> bool:

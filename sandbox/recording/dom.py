@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.errors import SandboxError
-from sandbox.recording.store import failures_explained
+from sandbox.recording.store import failures_explained, migrate
 
 FILE = "dom.db"
 VERSION = 1
-SCHEMA = f"""
+SCHEMA = """
     CREATE TABLE snapshots (n INTEGER PRIMARY KEY, data BLOB, screenshot BLOB);
     CREATE TABLE sheets (id TEXT PRIMARY KEY, css BLOB);
-    PRAGMA user_version = {VERSION};
 """
 
 
@@ -42,8 +41,9 @@ class Snapshot:
 
 
 class DomFile:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, path: Path) -> None:
         self._db = db
+        self.path = path
 
     def add(self, snapshot: Snapshot) -> None:
         with self._db:
@@ -84,8 +84,8 @@ def opened(path: Path) -> Iterator[DomFile]:
         if version > VERSION:
             raise SandboxError(f"{path} has the newer format {version}.", "Upgrade sandbox.")
         if not version:
-            db.executescript(SCHEMA)
-        yield DomFile(db)
+            migrate(db, SCHEMA, VERSION)
+        yield DomFile(db, path)
 
 
 def _packed(value: Any) -> bytes:
