@@ -25,6 +25,8 @@ class History:
             ),
             key=lambda write: write.visit.epoch,
         )
+        self._holders: dict[Table, Counter[str]] = {}
+        """In how many rows of a table each text shows."""
         self._presence, self._on_page = Presence(outcomes, asides), _pages_after(outcomes)
         self._name_listed_rows(tables)
         writing = [o for o in outcomes if o.first.writes]
@@ -191,8 +193,9 @@ class History:
         """Whether the write carried a text that only this row shows."""
         shown = table.bags[key] | self._on_page[table, key, write.visit.epoch]
         texts = {text for text in write.typed() & shown if not ID.fullmatch(text)}
-        others = (bag for other, bag in table.bags.items() if other != key)
-        return bool(texts and texts.difference(*others))
+        if texts and table not in self._holders:
+            self._holders[table] = Counter(text for bag in table.bags.values() for text in bag)
+        return any(self._holders[table][text] == (text in table.bags[key]) for text in texts)
 
     def _find_removals(self, table: Table) -> None:
         """A list of rows with no key of their own is whole, so one that leaves it is deleted."""

@@ -1,5 +1,6 @@
 """Stage 7's `ORDER BY`: what each sort input means, the default order, and how ties fall."""
 
+import dataclasses
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -34,6 +35,7 @@ class Order:
     """None where ties follow the direction of the first key, by creation; empty if unknown."""
     ways: tuple[Way, ...]
     rank: Field
+    _last: list[Any] = dataclasses.field(default_factory=list, init=False, compare=False)
 
     def keys(self, listing: Listing) -> list[Key] | None:
         keys = []
@@ -48,6 +50,14 @@ class Order:
         return keys + ([(self.rank, keys[0][1])] if self.ties is None else list(self.ties))
 
     def sorted(self, listing: Listing, rows: Sequence[str]) -> list[str] | None:
+        """The pages of one list ask one after another, so the last answer is kept."""
+        asked = (self.keys(listing), listing.epoch, tuple(rows))
+        if self._last[:1] != [asked]:
+            self._last[:] = asked, self._sorted(listing, rows)
+        found: list[str] | None = self._last[1]
+        return found
+
+    def _sorted(self, listing: Listing, rows: Sequence[str]) -> list[str] | None:
         keys = self.keys(listing)
         values = [
             [row, *(field.get(row, listing.epoch) for field, _ in keys or ())] for row in rows

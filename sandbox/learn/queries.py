@@ -72,6 +72,7 @@ class Query:
     lengths: Mapping[Scope, int] = field(default_factory=dict)
     """How many rows it was seen with, which is known even where the query cannot tell."""
     _results: dict[object, Result | None] = field(default_factory=dict)
+    _alive: dict[int, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def params(self) -> set[str]:
@@ -95,7 +96,9 @@ class Query:
         )
 
     def listing(self, scope: Scope, keys: tuple[str, ...] = ()) -> Listing | None:
-        rows = self.table.rows_at(scope.epoch)
+        if scope.epoch not in self._alive:
+            self._alive[scope.epoch] = tuple(self.table.rows_at(scope.epoch))
+        rows: Sequence[str] = self._alive[scope.epoch]
         if self.parent:
             column, above = self.parent[0], self.parent[1].key(scope)
             if above is None or (above in column.unlisted and not keys):
@@ -109,12 +112,16 @@ class Query:
         return Listing(scope.visit.inputs, scope.epoch, tuple(rows), keys)
 
     def run(self, listing: Listing) -> Result | None:
-        passing = passes(self.filters, listing)
-        if any(verdict is UNKNOWN for verdict in passing.values()) or self.order is None:
+        passing: Sequence[str] = listing.universe
+        if any(each.applies(listing) for each in self.filters):
+            verdicts = passes(self.filters, listing)
+            if any(verdict is UNKNOWN for verdict in verdicts.values()):
+                return None
+            passing = tuple(verdicts)
+        if self.order is None or (rows := self.order.sorted(listing, passing)) is None:
             return None
-        if (rows := self.order.sorted(listing, list(passing))) is None:
-            return None
-        offset, size = self.paging.window(listing, [self.table.keys[row] for row in rows])
+        keys = [self.table.keys[row] for row in rows] if self.paging.role == "after" else ()
+        offset, size = self.paging.window(listing, keys)
         if offset is UNKNOWN or size is UNKNOWN or offset < 0:
             return None
         return Result(

@@ -85,11 +85,13 @@ class Column:
         if (
             self.reference
         ):  # A deletion there may have emptied the cell with no write about its row.
-            deaths = [
+            deaths = (
                 at for events in self.reference.lives.values() for at, alive in events if not alive
-            ]
+            )
             if before is None or cells[before] is not None:
-                emptied = after is not None and any(epoch < at <= after for at in deaths)
+                emptied = (
+                    None in near and after is not None and any(epoch < at <= after for at in deaths)
+                )
                 near = [
                     v
                     for v in near
