@@ -161,8 +161,8 @@ class Aligner:
             place = replace(place, field=first)
 
         def kind(name: str) -> str:
-            if name == "value" and "#chosen" in first.attrs:
-                return "attribute"  # One of a group's choices, and not what was chosen.
+            if name == "value" and self.controls.is_choice(first):
+                return "attribute"
             if first.tag in FIELDS and name in ("value", "#chosen", "#checked", "checked"):
                 return "control"
             return "link" if LINKS.fullmatch(name) else "attribute"

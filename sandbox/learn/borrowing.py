@@ -83,6 +83,14 @@ def _kind(branch: Branch) -> object:
     return node.tag if node.tag == "select" else (signature(node), branch.name)
 
 
+def _lists_the_same(lender: Cut, ours: Cut) -> bool:
+    """Options that are rows in one form are so in another, even if no query gives them."""
+    names = {next(iter(cut.branch.seen.values())).attr("name") for cut in (lender, ours)}
+    unknown = any(not (repeat.query or repeat.unrolled) for repeat in lender.repeats)
+    is_select = ours.branch.tag == "select" and not ours.whole and len(names) == 1
+    return is_select and unknown and not any(repeat.query for repeat in ours.repeats)
+
+
 class Borrower:
     def __init__(self, outcome: Outcome, lenders: dict[object, list[Cut]]) -> None:
         self.outcome, self.lenders = outcome, lenders
@@ -106,6 +114,8 @@ class Borrower:
         echoes = visit.endpoint.kind == "write" and not visit.writes
         for cut in self.lenders.get(_kind(branch), []):
             ours = own[cut.whole]
+            if _lists_the_same(cut, ours) and self._counterparts(cut) is not None:
+                return cut
             if cut.doubt >= ours.doubt or not (cut.uses or ours.uses) or not ours.parts:
                 continue
             if (rows := self._counterparts(cut)) is None or (echoes and cut.has_controls):

@@ -178,7 +178,9 @@ class Store:
             return key_of(owner, 2)
         if _is_only_member(slot):
             name = f"{slot.place.names[-2]}_{name}"
-        column = _continued(owner.table, cells, name, target)
+        column = _continued(
+            owner.table, cells, name, bool(typed_as) or target.kind in ("json", "control")
+        )
         if column is None and not typed_as and (path := self._by_label(owner.table, cells, name)):
             return cell_of(owner, path, 3)
         if column is None:
@@ -265,7 +267,7 @@ def _is_only_member(slot: Slot) -> bool:
     )
 
 
-def _continued(table: Table, cells: Cells, name: str, target: Target) -> Column | None:
+def _continued(table: Table, cells: Cells, name: str, is_named: bool) -> Column | None:
     """A column of the same name that was never shown at the same time, and nowhere differs."""
     for column in table.columns.values():
         if not name or column.origin != name:
@@ -274,7 +276,7 @@ def _continued(table: Table, cells: Cells, name: str, target: Target) -> Column 
             continue
         rows = {key: value for key, _, value in cells if key in column.cells}
         agreeing = [k for k, v in rows.items() if plain(v) in map(plain, column.cells[k].values())]
-        if target.kind in ("json", "control") or (rows and len(agreeing) == len(rows)):
+        if is_named or (rows and len(agreeing) == len(rows)):
             return column
     return None
 

@@ -34,6 +34,12 @@ class Controls:
         self.order = {pair for names in orders for pair in combinations(names, 2)}
         """Pairs of inputs, as they follow each other in the app's links."""
 
+    def is_choice(self, control: Node) -> bool:
+        """Whether its value is one that may be chosen, like the hidden "0" before a box."""
+        if control.attr("type") != "hidden":
+            return control.tag == "input" and "#chosen" in control.attrs
+        return any(each.attr("type") == "checkbox" for each in self.named[control.attr("name")])
+
     def omits_value(self, control: Node) -> bool:
         """Whether the app leaves the attribute out when this field is empty."""
         values = {each.attr("value") for each in self.named.get(control.attr("name"), ())}

@@ -25,6 +25,7 @@ from sandbox.learn.expressions import (
 from sandbox.learn.fitting import agrees, assumed, fits, is_telling, priced, typed
 from sandbox.learn.names import is_id_name, same_name
 from sandbox.learn.plurals import by_count
+from sandbox.learn.spares import with_spare
 from sandbox.learn.targets import Target
 from sandbox.learn.tokens import is_token
 from sandbox.learn.trees import masked, unescaped
@@ -154,7 +155,8 @@ class Explainer:
             return found
         shown = [replace(f(atom), source=atom) for f in forms.forms_for(target) for atom in atoms]
         shown += [*forms.time_readings(target, atoms), *headers.sort_links(target, atoms)]
-        return self.best(target, sorted(shown, key=lambda expr: expr.cost))
+        found = self.best(target, sorted(shown, key=lambda expr: expr.cost))
+        return found and with_spare(found, target)
 
     def best(self, target: Target, candidates: Iterable[Expr]) -> Expr | None:
         found = next((expr for expr in candidates if fits(expr, target)), None)
@@ -175,7 +177,7 @@ class Explainer:
             return word
         if target.kind == "count":  # Of page links, which were as many on every page seen.
             pages = (a for a in self.atoms.all() if a.name == "pages" and agrees(a, target))
-            return next(pages, None)
+            return next(pages, constant(value))
         if not text or type(value) not in (str, int, float) or target.kind in ("word", "test"):
             return constant(value)
         if target.kind == "link" and target.whole and links.leads_here(target):
@@ -243,7 +245,7 @@ class Explainer:
         in_code = target.kind == "script" or target.texts[0].startswith(("{", "["))
         if in_code and target.whole and (pieces := strings.around_literals(target)):
             return pieces
-        if pieces := strings.around_atom(target, atoms, shortest=4):
+        if pieces := strings.after_label(target) or strings.around_atom(target, atoms, shortest=4):
             return pieces
         if known_only:
             return None

@@ -54,6 +54,8 @@ def is_telling(atom: Expr, shown: str, target: Target) -> bool:
         counted = (counted or alone) and "count" in atom.name
         return bool(counted) and shown.isdigit() and int(shown) > 1 and len(target.texts[0]) < 40
     if target.kind == "effect":
+        if atom.column and atom.column.table.fixed and len(target.scopes) > 1:
+            return False  # Many rows share an option, so a few do by chance.
         return (
             len(shown) > 2
             and not shown.isdigit()

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl
 from sandbox.learn.keys import Links
 from sandbox.learn.names import words_of
 from sandbox.learn.orders import SORT_WORDS
-from sandbox.learn.paging import ROLES
+from sandbox.learn.paging import turns_page
 from sandbox.learn.trees import Node
 from sandbox.learn.visits import Visit
 from sandbox.recording.formats import plain
@@ -43,7 +43,7 @@ def find_memories(visits: list[Visit], links: Links) -> dict[str, Memory]:
         params = list(dict.fromkeys(param for visit in series for param in visit.inputs))
         address = {p for p in params if len({plain(v.inputs.get(p)) for v in series}) == 1}
         if _remembers(series, address, links):
-            fleeting = [p for p in params if re.fullmatch(ROLES["page"], " ".join(words_of(p)))]
+            fleeting = [p for p in params if turns_page(p)]
             amending = [p for p in params if set(words_of(p)) & SORT_WORDS or p in address]
             kept: dict[str, object] = {}
             for visit in visits:

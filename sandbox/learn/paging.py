@@ -88,6 +88,11 @@ def paging_params(params: list[str], listings: list[Listing], table: Table) -> d
     return found
 
 
+def turns_page(param: str) -> bool:
+    roles = (pattern for role, pattern in ROLES.items() if role != "size")
+    return any(re.fullmatch(pattern, " ".join(words_of(param))) for pattern in roles)
+
+
 def is_seek(param: str) -> bool:
     """Whether an input's name suits the key of the row after which a page begins."""
     return bool({"since", "last", "from", "before"} & set(words_of(param)))

@@ -6,6 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from sandbox.learn.asides import is_paging
+from sandbox.learn.names import TOKEN_NAME
 from sandbox.learn.paging import is_seek
 from sandbox.learn.tables import Table, is_birth
 from sandbox.learn.templates import Repeat
@@ -45,7 +46,11 @@ def rank_by_lists(table: Table, series: list[Lists]) -> None:
     """
     old = table.rows_at(0)
     made = {_first_key(table, key) for key in table.keys}.difference(old)
-    series = [[[_first_key(table, key) for key in keys] for keys in lists] for lists in series]
+    reused = {key for key, events in table.lives.items() if any(alive for _, alive in events[1:])}
+    series = [
+        [[_first_key(table, key) for key in keys if key not in reused] for keys in lists]
+        for lists in series
+    ]
     steps = _by_stamps(table, old)
     for ways in sorted((_ways(lists, made) for lists in series), key=len):
         steps |= next((way for way in ways if _in_order(old, steps | way)), set())
@@ -62,10 +67,10 @@ def unsorted_lists(repeat: Repeat) -> Lists:
     values: dict[str, set[str]] = defaultdict(set)
     for scope in repeat.lists:
         for name, value in scope.visit.inputs.items():
-            turning[name] = is_paging(name) or is_seek(name)
+            turning[name] = is_paging(name) or is_seek(name) or bool(TOKEN_NAME.search(name))
             values[name].add(plain(value))
     asked = {
-        scope: {n: v for n, v in scope.visit.inputs.items() if v and not turning[n]}
+        scope: {n: v for n, v in scope.visit.inputs.items() if plain(v) and not turning[n]}
         for scope in repeat.lists
     }
     # An input with one value, such as "apply this filter", narrows nothing by itself.
@@ -74,7 +79,11 @@ def unsorted_lists(repeat: Repeat) -> Lists:
     pages: dict[object, dict[int, list[str]]] = defaultdict(dict)
     for at, (scope, items) in enumerate(repeat.lists.items()):
         if narrowing[scope] == fewest or own.table.owner:
-            turned = [plain(v) for n, v in scope.visit.inputs.items() if v and turning[n]]
+            turned = [
+                plain(v)
+                for n, v in scope.visit.inputs.items()
+                if v and turning[n] and not TOKEN_NAME.search(n)
+            ]
             sent = {name: value for name, value in asked[scope].items() if values[name] != {"1"}}
             whole = (scope.parent and scope, scope.visit.call.path, plain(sent), scope.epoch)
             place = sum(int(value) if value.isdecimal() else at for value in turned)

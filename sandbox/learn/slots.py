@@ -84,8 +84,7 @@ class Slots:
             ):
                 slot.expr = target.store(target)
             elif target.store and tier == 0 and slot not in self.options:
-                linked = Explainer(self._own_atoms(slot)).link_or_store(target)
-                slot.expr = linked and with_spare(linked, target)
+                slot.expr = Explainer(self._own_atoms(slot)).link_or_store(target)
             elif (
                 target.store or (slot in self.options and slot.place.objects)
             ) and "unknown" not in (found := self._settle(slot, target)).uses:
@@ -145,7 +144,7 @@ class Slots:
                 else found
             )
         fill_cells(found, target, atoms)
-        return with_spare(found, target)
+        return found
 
     def _holds(self, slot: Slot, expr: Expr, target: Target) -> bool:
         return agrees(call(ticked, expr) if slot in self.options else expr, target)
@@ -170,7 +169,7 @@ class Slots:
                     for scope in absent:
                         column.note(slot.owner.key(scope) or "", scope.epoch, like(column, None))
         if test := condition(target, atoms, inside):
-            return assumed(test, target)
+            return with_spare(assumed(test, target), target)
         return (target.store and target.store(target)) or UNEXPLAINED
 
     def _twin(self, test: Slot) -> Expr | None:
@@ -216,6 +215,8 @@ class Slots:
                 context=owner.key,
                 store=lambda part: self.store.keep(slot, part, typed_as),
             )
+            if _follows_time(slot):
+                return target
             if slot.constant or self.store.cells(owner, slot.scopes, slot.values) is not None:
                 return store
             if kind in ("text", "link", "attribute"):
@@ -366,12 +367,24 @@ def _where_listed(target: Target, frame: Frame) -> Target | None:
     return told if len(told.distinct) > 1 and 5 < len(told.scopes) < len(target.scopes) else None
 
 
+def _follows_time(slot: Slot) -> bool:
+    """Whether a page shows the same for all its rows at one time, as it does a total."""
+    if slot.constant or slot.place.frame.repeat or slot.place.kind != "text" or not slot.owner:
+        return False
+    values: dict[int, set[str]] = defaultdict(set)
+    rows: dict[int, set[str | None]] = defaultdict(set)
+    for scope, value in zip(slot.scopes, slot.values, strict=True):
+        values[scope.epoch].add(value)
+        rows[scope.epoch].add(slot.owner.key(scope))
+    return max(map(len, values.values())) == 1 and max(map(len, rows.values())) > 3
+
+
 def _is_offer(slot: Slot) -> bool:
     """Whether it is one of a control's fixed choices, which may happen to be the row's own."""
     field = slot.place.field
     if field is None or slot.place.kind == "control" or slot.place.frame.repeat:
         return False
-    return field.tag == "select" or field.attr("type") in ("radio", "checkbox")
+    return field.tag == "select" or field.attr("type") in ("radio", "checkbox", "hidden")
 
 
 def _lists_followed(test: Slot) -> list[Repeat]:

@@ -9,10 +9,10 @@ from sandbox.recording.unknown import UNKNOWN
 
 def with_spare(expr: Expr, target: Target) -> Expr:
     row, columns = target.row, [used for used in expr.uses if isinstance(used, Column)]
-    if row is None or len(columns) != 1 or columns[0].table is not row.table or not target.whole:
+    if row is None or len(columns) != 1 or columns[0].table is not row.table:
         return expr
     [column], table = columns, row.table
-    if "shortened(" in expr.code:
+    if expr.code.startswith(("shortened(", "one_line(")) and target.kind == "text":
         for scope, value in target.pairs():
             key = row.key(scope) or ""
             if expr.at(scope) is UNKNOWN and not table.touches_between(key, 0, scope.epoch):

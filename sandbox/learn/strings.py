@@ -24,6 +24,17 @@ LITERALS = re.compile(r"""((?<!\\)["'])""")
 TOKEN = re.compile(rf"{VALUE.pattern}|[^\W\d]+|.", re.S)
 
 
+def after_label(target: Target) -> list[Piece] | None:
+    """What follows "City: " is a value as much as if it stood alone."""
+    label = re.match(r"[^\W\d][\w ]{1,24}: ", target.texts[0])
+    if not (label and target.whole and target.kind == "text"):
+        return None
+    if not all(text.startswith(label[0]) for text in target.texts):
+        return None
+    values = [text.removeprefix(label[0]) for text in target.texts]
+    return [constant(label[0]), replace(target, values=values)]
+
+
 def around_atom(target: Target, atoms: list[Expr], shortest: float) -> list[Piece] | None:
     """Known values first: the longest atom that stands in every string, with what is around it."""
     best: tuple[float, list[Piece] | None] = (0.0, None)

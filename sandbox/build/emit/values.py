@@ -82,10 +82,8 @@ def _list(tag: str, repeat: Repeat, fragment: Fragment) -> str:
         return value(repeat.unrolled, fragment) if repeat.unrolled else "UNKNOWN"
     loop = f"for {repeat.frame.handles[0].code} in {repeat.query.code}"
     if tag == "#map" and isinstance(entry := repeat.body[0], Branch):
-        item, ends = (
-            f"{value(entry.attrs['key'], fragment)}: {value(entry.attrs['value'], fragment)}",
-            "{}",
-        )
+        key, member = (value(entry.attrs[name], fragment) for name in ("key", "value"))
+        item, ends = f"required({key}): {member}", "{}"
     else:
         item, ends = value(repeat.body, fragment), "[]"
     line = f"{ends[0]}{item} {loop}{ends[1]}"

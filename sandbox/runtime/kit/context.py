@@ -79,9 +79,9 @@ def refuse(reason: str) -> NoReturn:
 
 
 def required(value: Any) -> Any:
-    """Refuses if this is unknown, for a page would be no use without it."""
+    """Refuses if this is unknown, for the answer would be no use without it."""
     if value is UNKNOWN:
-        refuse("The recording does not show the list that this page is about.")
+        refuse("The recording does not show what this answer is about.")
     return value
 
 
