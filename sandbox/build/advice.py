@@ -60,8 +60,8 @@ def _for_read(
     if "{" in endpoint.path and (unproven or gaps):
         more = max(ENOUGH - len(paths), 1)
         yield f"Open {NUMBERS[more]} more of these, for other records: {how}."
-    elif unproven and fields and not once:
-        yield f"Do this twice more, with other values for {listed(list(fields))}: {how}."
+    elif unproven and (own := _values_of(steps)) and not once:
+        yield f"Use {listed(list(own))} twice more, with other values, also together: {how}."
     elif label in ("inferred", "uncaptured") or (unproven and _changes(every)):
         yield f"Change something that this shows, and open it before and after: {how}."
     # An input that is always sent, and always the same, is the page's own and not the person's.

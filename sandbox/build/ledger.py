@@ -35,6 +35,8 @@ class Findings:
     """Of each endpoint that has a handler."""
     outcomes: tuple[Outcome, ...]
     tables: tuple[Table, ...]
+    leads: tuple[str, ...] = ()
+    """What to record, beyond the advice for each endpoint."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class Ledger:
     tables: tuple[Table, ...]
     checked: str = ""
     """A digest of the replica that it speaks of."""
+    leads: tuple[str, ...] = ()
 
     @property
     def labels(self) -> dict[Label, int]:
@@ -90,7 +93,9 @@ class Ledger:
         ranked = sorted(
             self.endpoints, key=lambda e: (WORST_FIRST.index(e.label), e.kind != "write")
         )
-        steps = list(dict.fromkeys(step for entry in ranked for step in entry.next))
+        steps = list(dict.fromkeys(step for entry in ranked for step in entry.next)) + list(
+            self.leads
+        )
         if missed := self.never_recorded:
             steps.append(f"If agents need them, do three times what calls {listed(missed)}.")
         return steps
@@ -110,7 +115,8 @@ def ledger_of(
     failures = sorted((c for c in findings.checks if c.result == "failed"), key=lambda c: c.n)
     counts = (results["passed"], results["passed"] + results["failed"], results["not known"])
     actions = tuple(_actions(history, entries))
-    return Ledger(app, *counts, tuple(entries.values()), actions, tuple(failures), findings.tables)
+    parts = (tuple(entries.values()), actions, tuple(failures), findings.tables)
+    return Ledger(app, *counts, *parts, leads=findings.leads)
 
 
 def _entries(history: History, findings: Findings, left_open: Mapping[str, str]) -> Iterator[Entry]:

@@ -13,6 +13,7 @@ from sandbox.build.contained import contained
 from sandbox.build.files import Files, write_whole
 from sandbox.build.folder import Built
 from sandbox.build.history import History
+from sandbox.build.leads import dead_ends, unshown
 from sandbox.build.ledger import Author, Findings, Ledger, ledger_of, tables_of
 from sandbox.build.play import Play
 from sandbox.build.stale import replica_digest
@@ -70,7 +71,9 @@ def examine(app: App, history: History, setting: Setting) -> Findings:
 
 def findings_of(history: History, replica: Replica, files: Files, built: Built) -> Findings:
     tables = tables_of(replica.db, built.references)
+    leads = list(unshown(replica.db, tables))
     play = Play(history, replica, history.recording)
+    leads[:0] = dead_ends(play)
     authors = _authors(play, files, built)
     since = [s for s in history.steps if s.n >= built.exchanges]
     new = {step.n for step in since} if built.describes(history.recording) else set()
@@ -81,7 +84,7 @@ def findings_of(history: History, replica: Replica, files: Files, built: Built) 
     checks += [check for check in variations(play) if not _is_constant(check, authors)]
     # What fails here has already failed in order.
     checks += [c for c in on_unseen(play, new) if c.result == "passed" and c.n in earning]
-    return Findings(tuple(checks), authors, tuple(play.outcomes.values()), tables)
+    return Findings(tuple(checks), authors, tuple(play.outcomes.values()), tables, tuple(leads))
 
 
 @contextmanager

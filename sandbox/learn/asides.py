@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
+from sandbox.learn.likeness import signature
 from sandbox.learn.names import is_id_name, words_of
 from sandbox.learn.orders import SORT_WORDS
 from sandbox.learn.paging import ROLES
@@ -21,14 +23,44 @@ def split_asides(visits: list[Visit]) -> tuple[list[Visit], list[Visit]]:
     used = {name: _values(series) for name, series in own.items()}
     uploads = any(name.endswith(".content") for visit in visits for name in visit.inputs)
     unsorted = {_listed(visit) for visit in visits if not _sort_of(visit)}
+    tried: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for visit in (visit for visit in visits if visit.is_page and not visit.rejected):
+        for name, value in visit.inputs.items():
+            tried[visit.endpoint.id, name].add(plain(value))
     kept: list[Visit] = []
     asides: list[Visit] = []
     for visit in visits:
         after_warning = visit.flash is not None and visit.flash.turned_away
         strayed = visit.exchange.probe and _strays(visit, used.get(visit.endpoint.id, {}), uploads)
+        strayed = strayed and not _is_offered_filter(visit, own[visit.endpoint.id], tried)
         strayed = strayed or (visit.exchange.probe and _sorts_in_vain(visit, unsorted))
         (asides if visit.turned_away or after_warning or strayed else kept).append(visit)
     return kept, asides
+
+
+def _is_offered_filter(
+    visit: Visit, own: list[Visit], tried: dict[tuple[str, str], set[str]]
+) -> bool:
+    """Whether it took one of an input's several choices, and got a page of the usual make."""
+    if not (own and visit.is_page) or visit.rejected or visit.path:
+        return False
+    new = visit.inputs.keys() - {name for each in own for name in each.inputs}
+    if len(new) != 1 or len(tried[visit.endpoint.id, min(new)]) < 2:
+        return False
+    return (
+        len(
+            _make(visit.tree.attrs["body"]).difference(
+                *(_make(v.tree.attrs["body"]) for v in own if v.is_page)
+            )
+        )
+        < 3
+    )
+
+
+@lru_cache(maxsize=200_000)
+def _make(node: Node) -> frozenset[str]:
+    """The kinds of element in it."""
+    return frozenset([signature(node)] * (not node.is_leaf)).union(*map(_make, node.kids))
 
 
 def _sorts_in_vain(visit: Visit, unsorted: set[tuple[str, int, str]]) -> bool:

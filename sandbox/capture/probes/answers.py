@@ -79,13 +79,13 @@ def _read_json(value: Any, place: str, answer: Answer) -> None:
 def _read_page(url: str, page: LexborHTMLParser, answer: Answer) -> None:
     base = page.css_first("base[href]")
     url = next(_addresses(url, [_get(base, "href")] if base else []), url)
-    plain = (a for a in page.css("a[href]") if not _acts(a))
+    plain = (a for a in page.css("a[href]") if not acts(a))
     answer.links.extend(_addresses(url, [_get(a, "href") for a in plain]))
     for form in page.css("form"):
         # One with neither a method nor an action is a script's, as is one that it assembles.
         method = _get(form, "method").lower() or ("get" if "action" in form.attributes else "")
         assembled = form.css_first('[name$="[]"][type=hidden], select[multiple]')
-        if method == "get" and not assembled and not _acts(form):
+        if method == "get" and not assembled and not acts(form):
             answer.links.extend(_addresses(url, list(_choices(form, url))))
     for select in page.css("select[name]"):
         answer.values[f"select.{_get(select, 'name')}"] += _options(select)
@@ -116,7 +116,7 @@ def _text(node: LexborNode) -> str:
     return " ".join(node.text(separator=" ").split())
 
 
-def _acts(node: LexborNode) -> bool:
+def acts(node: LexborNode) -> bool:
     """Links that a script turns into writes."""
     marked = any(ACTING_ATTRIBUTE.search(name) for name in node.attributes if name != "method")
     return marked or "confirm" in _get(node, "onclick")
