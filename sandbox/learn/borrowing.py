@@ -14,7 +14,7 @@ from sandbox.learn.likeness import signature
 from sandbox.learn.queries import Query
 from sandbox.learn.rehearsal import Rehearsal
 from sandbox.learn.tables import Handle
-from sandbox.learn.templates import Branch, Option, Outcome, Part, Repeat, parts_in
+from sandbox.learn.templates import Branch, Option, Outcome, Part, Repeat, Slot, parts_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +31,14 @@ class Cut:
     @cached_property
     def doubt(self) -> tuple[int, int]:
         """Less for one with fewer unknown parts, and then for one that was seen far more."""
-        unknown = sum(not s.expr or "unknown" in s.expr.uses for s in slots_in(self.parts))
+        unknown = sum(not s.expr or "unknown" in s.expr.uses for s in self.slots)
         unknown += sum(not (r.query or r.length or r.unrolled) for r in self.repeats)
         times = {(scope.visit.exchange.request.url, scope.epoch) for scope in self.branch.seen}
         return unknown, -len(times).bit_length()
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        return list(slots_in(self.parts))
 
     @cached_property
     def repeats(self) -> list[Repeat]:
@@ -43,7 +47,7 @@ class Cut:
     @cached_property
     def uses(self) -> set[object]:
         """What it needs from around it."""
-        used = {used for slot in slots_in(self.parts) if slot.expr for used in slot.expr.uses}
+        used = {used for slot in self.slots if slot.expr for used in slot.expr.uses}
         used |= {repeat.query for repeat in self.repeats if repeat.query}
         used |= {query.parent[1] for query in used if isinstance(query, Query) and query.parent}
         return used - {row for repeat in self.repeats for row in repeat.frame.handles}
@@ -51,14 +55,14 @@ class Cut:
     @cached_property
     def is_lendable(self) -> bool:
         """Whether it shows nothing of its own request."""
-        exprs = [slot.expr for slot in slots_in(self.parts) if slot.expr]
+        exprs = [slot.expr for slot in self.slots if slot.expr]
         own = any(e.flows or "inputs[" in e.code for e in exprs) or "message" in self.uses
         own |= any(isinstance(used, Query) and used.params for used in self.uses)
         return not own
 
     @cached_property
     def has_controls(self) -> bool:
-        return any(slot.place.kind == "control" for slot in slots_in(self.parts))
+        return any(slot.place.kind == "control" for slot in self.slots)
 
 
 def borrow_parts(outcomes: Sequence[Outcome]) -> None:
@@ -87,8 +91,12 @@ def _lists_the_same(lender: Cut, ours: Cut) -> bool:
     """Options that are rows in one form are so in another, even if no query gives them."""
     names = {next(iter(cut.branch.seen.values())).attr("name") for cut in (lender, ours)}
     unknown = any(not (repeat.query or repeat.unrolled) for repeat in lender.repeats)
-    is_select = ours.branch.tag == "select" and not ours.whole and len(names) == 1
-    return is_select and unknown and not any(repeat.query for repeat in ours.repeats)
+    return (
+        not ours.whole
+        and len(names) == 1
+        and unknown
+        and not any(repeat.query for repeat in ours.repeats)
+    )
 
 
 class Borrower:
@@ -112,10 +120,14 @@ class Borrower:
         own, visit = {whole: Cut(branch, whole) for whole in (True, False)}, self.outcome.first
         # A form that comes back holds what was sent, even where that happened to be the row's own.
         echoes = visit.endpoint.kind == "write" and not visit.writes
+        worst = max(cut.doubt for cut in own.values())
         for cut in self.lenders.get(_kind(branch), []):
             ours = own[cut.whole]
-            if _lists_the_same(cut, ours) and self._counterparts(cut) is not None:
-                return cut
+            if branch.tag == "select":
+                if _lists_the_same(cut, ours) and self._counterparts(cut) is not None:
+                    return cut
+            elif cut.doubt >= worst:
+                break
             if cut.doubt >= ours.doubt or not (cut.uses or ours.uses) or not ours.parts:
                 continue
             if (rows := self._counterparts(cut)) is None or (echoes and cut.has_controls):

@@ -98,10 +98,10 @@ def _predicates(
             price = cost + 0.5 + choice * (log2(len(present)) + (atom.kind in ("count", "key")) * 6)
             price = 1.6 if atom.kind == "message" else price
             price = cost + 0.5 if atom.kind == "header" else price
-            once = target.kind == "effect" and atom.kind == "input" and mask.bit_count() < 2
-            if (text not in EMPTY or (values[text] and atom.kind == "input")) and not (
-                once and len(present) > 2
-            ):
+            # Among values that hardly repeat, naming one that was seen once only writes it down.
+            once = not (named or atom.kind == "message") and mask.bit_count() < 2
+            once &= domain.bit_count() < 3 * len(present)
+            if (text not in EMPTY or (values[text] and atom.kind == "input")) and not once:
                 yield Predicate(mask, unknown, price, _comparison(atom, "==", values[text], price))
         if (
             _is_numeric(values)

@@ -307,8 +307,8 @@ class Effects:
             if (
                 columns := tuple(
                     c
-                    for c in step.values
-                    if not any(is_changed(c, k, s) for s, k in step.row.keys.items())
+                    for c, expr in step.values.items()
+                    if expr.flows and not any(is_changed(c, k, s) for s, k in step.row.keys.items())
                 )
             )
         ]

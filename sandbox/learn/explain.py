@@ -22,7 +22,7 @@ from sandbox.learn.expressions import (
     literal,
     same,
 )
-from sandbox.learn.fitting import agrees, assumed, fits, is_telling, priced, typed
+from sandbox.learn.fitting import agrees, assumed, fits, is_telling, priced, typed, witness
 from sandbox.learn.names import is_id_name, same_name
 from sandbox.learn.plurals import by_count
 from sandbox.learn.spares import with_spare
@@ -153,7 +153,14 @@ class Explainer:
             return found
         if not target.store and (found := forms.clock_reading(target)):
             return found
-        shown = [replace(f(atom), source=atom) for f in forms.forms_for(target) for atom in atoms]
+        witnesses = {atom: witness(atom, target) for atom in atoms}
+        shown = [
+            replace(expr, source=atom)
+            for form in forms.forms_for(target)
+            for atom, seen in witnesses.items()
+            for expr in ([form(atom)] if seen or atom.cost < 0.5 else [])
+            if not seen or same(expr.at(seen[0]), seen[1]) is not False
+        ]
         shown += [*forms.time_readings(target, atoms), *headers.sort_links(target, atoms)]
         found = self.best(target, sorted(shown, key=lambda expr: expr.cost))
         return found and with_spare(found, target)

@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
+from typing import Any
 
 from sandbox.learn.expressions import (
     Expr,
@@ -10,6 +12,7 @@ from sandbox.learn.expressions import (
 )
 from sandbox.learn.names import akin, is_id_name, same_name
 from sandbox.learn.targets import Target
+from sandbox.learn.templates import Scope
 from sandbox.recording import formats
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
@@ -39,6 +42,12 @@ def fits(expr: Expr, target: Target) -> bool:
     bits = target.where(known).bits
     enough = 0.0 if expr.assume or fillable else 0.9 if target.store and bits < 100 else 0.5
     return sum(known) > enough * len(known) and bits >= expr.cost + 1
+
+
+def witness(atom: Expr, target: Target) -> tuple[Scope, Any] | None:
+    """An occurrence in which the atom is known, to try its forms on first."""
+    pairs = chain(target.samples, target.pairs())
+    return next((pair for pair in pairs if atom.at(pair[0]) is not UNKNOWN), None)
 
 
 def agrees(expr: Expr, target: Target) -> bool:

@@ -44,6 +44,7 @@ KIT_WORDS = frozenset(
         "present",
         "query",
         "redirect",
+        "referrer",
         "refuse",
         "remember",
         "render",

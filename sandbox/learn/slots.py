@@ -45,7 +45,10 @@ class Slots:
         self._typed: dict[tuple[Table, str], list[tuple[int, str, str]]] = defaultdict(list)
         for write in writes:
             for row in [*write.named[:1], *write.created]:
+                carried = dict(write.visit.query) if write.visit.exchange.request.body.size else {}
                 for name, value in write.visit.inputs.items():
+                    if name in carried:
+                        continue
                     for item in [value] if isinstance(value, list) else listed(value):
                         self._typed[row].append((write.visit.epoch, name, plain(item).strip()))
         self._contexts: dict[Scope, Hashable] = {}

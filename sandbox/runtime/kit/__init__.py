@@ -53,6 +53,7 @@ from sandbox.runtime.kit.answers import (
     present,
     query_text,
     redirect,
+    referrer,
 )
 from sandbox.runtime.kit.context import as_recorded, db, given, inputs, now, refuse, required
 from sandbox.runtime.kit.keys import token_like
@@ -154,6 +155,7 @@ __all__ = [
     "previous_offset",
     "query_text",
     "redirect",
+    "referrer",
     "refuse",
     "relink",
     "remember",

@@ -1,14 +1,14 @@
 """Routes, and the answers that are not pages: JSON, redirects, links."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from flask import Blueprint, Response
+from flask import Blueprint, Response, request
 
 from sandbox.recording.formats import plain
-from sandbox.recording.terms import query_string
+from sandbox.recording.terms import query_string, referrer_of
 from sandbox.recording.unknown import MARKER, UNKNOWN
 from sandbox.runtime.kit.context import refuse, turn
 
@@ -89,6 +89,11 @@ def link(
     if quote(MARKER).replace("%20", "+") in query:
         turn.get().gaps.append("part of a link")
     return f"{path}?{query}" if query or not path else path
+
+
+def referrer(paths: Sequence[str], whole: bool = True) -> Any:
+    """The page that sent the request, if it has one of these paths; `*` stands for an id."""
+    return referrer_of(request.headers.get("Referer", ""), paths, whole)
 
 
 def query_text(by_name: bool) -> str:
