@@ -1,4 +1,4 @@
-"""The counts, sums and products that a number in an answer may be."""
+"""The counts, sums, products and enumerations that a value in an answer may be."""
 
 import re
 from collections.abc import Iterator
@@ -12,10 +12,12 @@ from sandbox.learn.expressions import (
     call,
     constant,
     key_of,
+    literal,
 )
 from sandbox.learn.names import akin
 from sandbox.learn.tables import Column, Handle
 from sandbox.learn.targets import Target
+from sandbox.learn.templates import Scope
 from sandbox.recording import formats
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
@@ -56,6 +58,31 @@ def aggregates(atoms: Atoms) -> Iterator[Expr]:
                         yield aggregate(table, {**where, column: constant(value)}, handle)
                 if not column.reference and all(map(forms.NUMBER.fullmatch, filter(None, values))):
                     yield aggregate(table, where, handle, column)
+
+
+def enumerations(atoms: Atoms, target: Target) -> Iterator[Expr]:
+    """What a row's own rows are called, in one text with commas between."""
+    row = target.row
+    if row and row.code and target.kind == "text" and any(", " in text for text in target.texts):
+        for reference in row.table.references_to_it(atoms.tables):
+            columns = (c for c in reference.table.own_columns() if not c.reference and not c.form)
+            yield from (_enumeration(column, reference, row) for column in columns)
+
+
+def _enumeration(column: Column, reference: Column, row: Handle) -> Expr:
+    table = column.table
+
+    def at(scope: Scope) -> Any:
+        keys = sorted(table.rows_at(scope.epoch), key=lambda key: table.rank.get(key, 0))
+        homes = {key: reference.at(key, scope.epoch) for key in keys}
+        if any(home is UNKNOWN for home in homes.values()):
+            return UNKNOWN
+        names = [column.at(key, scope.epoch) for key in keys if plain(homes[key]) == row.key(scope)]
+        return UNKNOWN if any(name is UNKNOWN for name in names) else ", ".join(map(plain, names))
+
+    parent = f"{reference.name}={key_of(row, 0).code}"
+    code = f"enumerated({literal(table.name)}, {literal(column.name)}, {parent})"
+    return Expr(code, at, 6, uses=frozenset({row, table, column, reference}))
 
 
 def _usual_flag(column: Column) -> Any:

@@ -1,15 +1,17 @@
-"""Sets aside the probes that went where the user never did, and would only blur a template."""
+"""Sets aside what would only blur a template, such as probes that went where the user never did."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from html import unescape
+from urllib.parse import parse_qsl
 
 from sandbox.learn.likeness import signature
 from sandbox.learn.names import is_id_name, words_of
 from sandbox.learn.orders import SORT_WORDS
 from sandbox.learn.paging import ROLES
-from sandbox.learn.trees import Node
+from sandbox.learn.trees import Node, masked
 from sandbox.learn.visits import SEARCH_NAMES, Visit
 from sandbox.recording.formats import plain
 
@@ -27,6 +29,7 @@ def split_asides(visits: list[Visit]) -> tuple[list[Visit], list[Visit]]:
     for visit in (visit for visit in visits if visit.is_page and not visit.rejected):
         for name, value in visit.inputs.items():
             tried[visit.endpoint.id, name].add(plain(value))
+    renumbered = {(visit.endpoint.id, name) for visit in visits for name in _renumbered(visit)}
     kept: list[Visit] = []
     asides: list[Visit] = []
     for visit in visits:
@@ -34,8 +37,18 @@ def split_asides(visits: list[Visit]) -> tuple[list[Visit], list[Visit]]:
         strayed = visit.exchange.probe and _strays(visit, used.get(visit.endpoint.id, {}), uploads)
         strayed = strayed and not _is_offered_filter(visit, own[visit.endpoint.id], tried)
         strayed = strayed or (visit.exchange.probe and _sorts_in_vain(visit, unsorted))
+        strayed |= any((visit.endpoint.id, masked(name)) in renumbered for name in visit.inputs)
         (asides if visit.turned_away or after_warning or strayed else kept).append(visit)
     return kept, asides
+
+
+def _renumbered(visit: Visit) -> set[str]:
+    """Inputs whose names hold a serial number, which the page's links then count anew."""
+    numbered = [(n, v) for n, v in visit.query if v and masked(n) != n] if visit.is_page else []
+    queries = re.findall(r'href="[^"?]*\?([^"]*)"', visit.response.text()) if numbered else []
+    linked = {pair for query in queries for pair in parse_qsl(unescape(query))}
+    masks = {(masked(name), value) for name, value in linked}
+    return {masked(n) for n, v in numbered if (n, v) not in linked and (masked(n), v) in masks}
 
 
 def _is_offered_filter(

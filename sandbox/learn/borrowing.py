@@ -99,13 +99,18 @@ def _lists_the_same(lender: Cut, ours: Cut) -> bool:
     )
 
 
+def _subject(query: Query) -> object:
+    """A row's own rows are the same list on every page, however little of it one has shown."""
+    return query.parent[0] if query.parent and not query.params else query.name
+
+
 class Borrower:
     def __init__(self, outcome: Outcome, lenders: dict[object, list[Cut]]) -> None:
         self.outcome, self.lenders = outcome, lenders
         self.rows = {(row.table, row.code): row for row in outcome.frame.handles}
         repeats = (part for part in parts_in([outcome.template]) if isinstance(part, Repeat))
-        self.names = {r.query.variable: r.query.name for r in repeats if r.query}
-        self.names |= dict.fromkeys([*outcome.first.path, *(code for _, code in self.rows)], "")
+        self.names = {r.query.variable: _subject(r.query) for r in repeats if r.query}
+        self.names |= dict.fromkeys([*outcome.first.path, *(code for _, code in self.rows)])
 
     def loans(self, parts: Sequence[Part] | None = None) -> Iterator[tuple[Branch, Cut]]:
         for part in self.outcome.template.attrs.get("body", []) if parts is None else parts:
@@ -140,7 +145,7 @@ class Borrower:
         """Our row for each that the lender reads. The code has to call both the same."""
         queries = (used for used in cut.uses if isinstance(used, Query))
         needed = [used for used in cut.uses if isinstance(used, Handle)]
-        if any(self.names.get(query.variable, query.name) != query.name for query in queries):
+        if any(self.names.get(q.variable, _subject(q)) != _subject(q) for q in queries):
             return None
         if any((row.table, row.code) not in self.rows for row in needed):
             return None

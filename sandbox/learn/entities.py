@@ -4,7 +4,16 @@ from collections import defaultdict
 from typing import Any
 
 from sandbox.learn.catalog import Catalog, is_opaque, members_of, sight
-from sandbox.learn.keys import Group, Links, bags_of, described, groups_of, key_of, prefix_of
+from sandbox.learn.keys import (
+    OWN_ID,
+    Group,
+    Links,
+    bags_of,
+    described,
+    groups_of,
+    key_of,
+    prefix_of,
+)
 from sandbox.learn.names import (
     akin,
     is_id_name,
@@ -137,6 +146,10 @@ class Entities:
         near = [t for t in self.tables if len(values & t.keys.keys()) > len(values) / 2]
         if not in_path and (table := self._just_viewed(keys, near)):
             return table
+        folder = visit.call.path.rstrip("/").rpartition("/")[0] + "/"
+        beside = [t for t in near if any(other.startswith(folder) for other in t.prefixes)]
+        if param.lower() in OWN_ID and len(beside) == 1 and folder != "/":
+            return beside[0]
         listed = {repeat.frame.handles[0].table for repeat in root.repeats if repeat.frame.handles}
         near = [table for table in near if table not in listed or in_path] or near
         for hint in hints:

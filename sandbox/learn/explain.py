@@ -7,7 +7,7 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from sandbox.learn import forms, headers, links, strings
-from sandbox.learn.aggregates import aggregates, count_cost, products
+from sandbox.learn.aggregates import aggregates, count_cost, enumerations, products
 from sandbox.learn.atoms import Atoms
 from sandbox.learn.conditions import condition, lookup
 from sandbox.learn.expressions import (
@@ -120,6 +120,8 @@ class Explainer:
             if _is_one_of_few_scripts(target) and (found := self._by_cases(target, depth)):
                 return found
             if target.whole and (found := self._by_message(target, depth)):
+                return found
+            if found := self.best(target, enumerations(self.atoms, target)):
                 return found
             if found := self._encoded(target, depth) or self._concatenation(target, depth):
                 return found
@@ -378,6 +380,8 @@ def _partitions(target: Target, atoms: Atoms) -> Iterator[list[bool]]:
             each in text for each, text in zip(typed_in, target.texts, strict=True)
         ):
             yield [bool(each) for each in typed_in]
+    if target.kind == "link":  # One that leads nowhere for now is often a placeholder.
+        yield [text.startswith(("/", "?", "http")) for text in target.texts]
     usual = "" if "" in target.texts else Counter(target.texts).most_common(1)[0][0]
     if usual == "" or len(target.distinct) == 2 or target.texts.count(usual) > 1:
         yield [text != usual for text in target.texts]

@@ -192,9 +192,11 @@ def like(column: Column, value: Any) -> Any:
         return None
     if column.mixed:
         return value
+    if type(sample) is bool and value in ("true", "false"):
+        return value == "true"
     if isinstance(value, str) and type(sample) in (int, float):
         number = formats.number(value)
-        return value if number is UNKNOWN else number
+        return value if number is UNKNOWN or (value[:1] == "0" and value[1:2].isdigit()) else number
     return plain(value) if isinstance(sample, str) and type(value) in (int, float) else value
 
 

@@ -75,7 +75,10 @@ def is_telling(atom: Expr, shown: str, target: Target) -> bool:
     if atom.kind == "input" and (
         visit.rejected or (visit.is_page and visit.endpoint.kind == "write")
     ):
-        return len(shown) > 3 or atom.name.startswith("{") or is_id_name(atom.name)
+        is_key = atom.name.startswith("{") or is_id_name(atom.name)
+        return len(shown) > 3 or (is_key and target.kind != "attribute")
+    if atom.kind == "input" and target.kind in ("link", "query"):
+        return shown == target.texts[0] and "/" in shown  # The address to go back to.
     if atom.kind not in ("key", "column", "left"):
         return False
     refers = atom.column and atom.column.reference and not atom.column.reference.fixed

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from sandbox.learn.expressions import Expr, call, input_of, literal
-from sandbox.learn.orders import Order
+from sandbox.learn.orders import Order, direction_of
 from sandbox.learn.queries import Query
 from sandbox.learn.targets import Target
 from sandbox.recording import sorting
@@ -23,7 +23,7 @@ def sort_atoms(order: Order) -> Iterator[Expr]:
         sent,
         *(call(f, sent, default, cost=0.2) for f in (unless_absent, otherwise) if default),
     ]
-    direction = order.direction and replace(input_of(order.direction, 0), flows=frozenset())
+    direction = order.direction and replace(direction_of(order.direction), flows=frozenset())
     for current in currents:
         yield replace(current, kind="sort", cost=current.cost + 4, name=order.param)
         yield replace(call(sorting.sort_count, current), kind="count", name="keys")

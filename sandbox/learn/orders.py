@@ -8,15 +8,17 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from sandbox.learn.expressions import literal
+from sandbox.learn.expressions import Expr, call, input_of, literal
 from sandbox.learn.fields import Field, Listing, creation_order
 from sandbox.learn.names import akin, words_of
 from sandbox.learn.tables import Table, is_birth
+from sandbox.recording.formats import ticked
 from sandbox.recording.listing import COLLATIONS, NULLS, ordered, sort_value
 from sandbox.recording.terms import sort_keys
 from sandbox.recording.unknown import UNKNOWN
 
 SORT_WORDS = {"sort", "order", "ordering", "orderby", "sortby", "o", "sorting", "dir", "direction"}
+FLAGS = ("desc", "descending", "reverse")
 DIRECTION = re.compile(r"(?i)asc(ending)?|desc(ending)?|true|false|-?1")
 Key = tuple[Field, bool]
 """A field, and whether it descends."""
@@ -39,7 +41,7 @@ class Order:
 
     def keys(self, listing: Listing) -> list[Key] | None:
         keys = []
-        for name, down in sort_keys(listing.given(self.param), listing.given(self.direction)):
+        for name, down in _asked(listing, self.param, self.direction):
             if (signed := "+-"[down] + name) in self.tokens:
                 keys.append(self.tokens[signed])
             elif name in self.tokens:
@@ -78,7 +80,7 @@ class Order:
         arguments = [f"{name}={literal(value)}" for name, value in options.items() if value]
         if self.param:
             fields = literal({name: term(key) for name, key in self.tokens.items()})
-            direction = [f"direction=inputs[{literal(self.direction)}]"] if self.direction else []
+            direction = [f"direction={direction_of(self.direction).code}"] if self.direction else []
             arguments = [f"inputs[{literal(self.param)}]", fields, *direction, *arguments]
         collations, nulls = (list(dict.fromkeys(part)) for part in zip(*self.ways, strict=True))
         settled = [f"collations={literal(collations)}"] * (len(collations) < len(COLLATIONS))
@@ -87,9 +89,19 @@ class Order:
         return [] if by_creation else arguments + settled
 
 
+def direction_of(param: str) -> Expr:
+    """An input that is itself called "descending" is a flag."""
+    return call(ticked, input_of(param, 0), cost=0) if param in FLAGS else input_of(param, 0)
+
+
+def _asked(listing: Listing, param: str | None, direction: str | None) -> list[tuple[str, bool]]:
+    way = listing.given(direction)
+    return sort_keys(listing.given(param), ticked(way) if direction in FLAGS else way)
+
+
 def sort_params(params: list[str], listings: list[Listing]) -> tuple[str | None, str | None]:
     named = [
-        param for param in params if set(words_of(param)) & SORT_WORDS or param in ("desc", "asc")
+        param for param in params if set(words_of(param)) & SORT_WORDS or param in (*FLAGS, "asc")
     ]
     named = [
         p
@@ -120,7 +132,7 @@ def orders_of(
     by_first: dict[str | None, list[tuple[Listing, bool]]] = defaultdict(list)
     others = set()
     for listing in listings:
-        keys = sort_keys(listing.given(param), listing.given(direction))
+        keys = _asked(listing, param, direction)
         by_first[keys[0][0] if keys else None].append((listing, bool(keys) and keys[0][1]))
         others |= {name for name, _ in keys[1:]}
     tokens: dict[str, Key] = {}

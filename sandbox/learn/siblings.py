@@ -48,6 +48,8 @@ def units_of(
             label = label_of(nodes[at - 1] if at and nodes[at].tag == "dd" else nodes[at])
             label *= label in labels
             units.append(Unit(signature(nodes[at]) + label, nodes[at], at, label=label))
+            if at and nodes[at - 1].tag == "#text" and nodes[at - 1].value.endswith(":"):
+                units[-1].label = nodes[at - 1].value[-24:]
             if is_separator(nodes[at]) and nodes[at + 1 :] and not nodes[at + 1].is_leaf:
                 units[-1].signature += f" {nodes[at + 1].tag}"
                 units[-1].leads_to = nodes[at + 1]

@@ -105,7 +105,7 @@ class Slots:
     def _own_atoms(self, slot: Slot) -> Atoms:
         """An entry in a row's history says what was then, even if that is still so."""
         frame = slot.place.frame
-        if slot.owner and slot.owner.table.keyless and slot.place.kind == "text":
+        if slot.owner and slot.owner.table.keyless and slot.place.kind != "json":
             tie = next((c for c in slot.owner.table.columns.values() if c.listed), None)
             return Atoms(replace(frame, parent=None), self.store.tables, list, tie)
         return self.atoms(frame)
@@ -256,7 +256,8 @@ class Slots:
             and not slot.owner.frame.repeat
         ):
             return False  # Which options a form offers, and in what order, is no data of its row.
-        return bool(slot.owner and slot.owner.code) and not redrawn and not visit.rejected
+        leads_on = visit.writes and slot.place.kind == "link" and not slot.place.frame.repeat
+        return bool(slot.owner and slot.owner.code) and not (redrawn or leads_on or visit.rejected)
 
     def _looks_like_data(self, slot: Slot) -> bool:
         """A value that was the same in every row, as few were seen, or all made at once."""
@@ -326,8 +327,10 @@ class Slots:
         if (
             slot.owner
             and slot.owner.table.keyless
-            and place.kind == "text"
-            and slot in described(place.frame)
+            and (
+                (place.kind == "text" and slot in described(place.frame))
+                or (place.kind == "attribute" and forms.time_form(list(set(slot.values))))
+            )
         ):
             return 0
         if typed_as or slot.constant or (place.kind == "control" and not hidden):
@@ -359,6 +362,7 @@ class Slots:
 
 def _where_listed(target: Target, frame: Frame) -> Target | None:
     """Where the copy could not tell what a list holds, the rest of the answer does not matter."""
+    frame = frame.parent if frame.parent and frame.repeat and frame.repeat.length else frame
     main = max(
         frame.repeats,
         key=lambda r: (bool(r.query and r.query.params), len(r.frame.slots)),

@@ -8,12 +8,13 @@ from dataclasses import replace
 from sandbox.learn.align import Aligner
 from sandbox.learn.asides import split_asides
 from sandbox.learn.atoms import Atoms, aggregate, message_atoms, subjects_of
+from sandbox.learn.audit import audit
 from sandbox.learn.borrowing import borrow_parts
 from sandbox.learn.cascades import assume_not_binned, find_cascades
 from sandbox.learn.columns import Store, mark_roots, name_handles, order_columns, tie_rows
 from sandbox.learn.effects import Effects
 from sandbox.learn.entities import Entities
-from sandbox.learn.expressions import Expr, input_of, same
+from sandbox.learn.expressions import Expr, constant, input_of, same
 from sandbox.learn.extents import allow_for_unseen, extent_of
 from sandbox.learn.fields import Listing
 from sandbox.learn.grouping import by_outcome
@@ -100,6 +101,7 @@ class Learner:
                 self._find_steps(handler)
         self._atoms.clear()
         slots.settle_rest(lambda slot: True)
+        audit(self.outcomes)
         share_records(self.outcomes)
         borrow_parts(self.outcomes)
         doubt_empty_references(self.outcomes)
@@ -162,7 +164,8 @@ class Learner:
             for query in filter(None, (repeat.query for repeat in each.repeats)):
                 yield from query_atoms(query, 2 + distance)
                 if not distance and query.filters and is_html:
-                    yield replace(aggregate(query.table, {}), cost=3.5)
+                    live = {flag: constant(value) for flag, value in query.table.live.items()}
+                    yield replace(aggregate(query.table, live), cost=3.5)
                 if not distance and query.order and is_html:
                     yield from sort_atoms(query.order)
                     yield from narrowed_atoms(query)

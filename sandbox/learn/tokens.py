@@ -9,7 +9,7 @@ from sandbox.learn.names import TOKEN_NAME
 from sandbox.learn.targets import Target
 from sandbox.learn.templates import Outcome, Slot
 
-RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.:-]{8,}")
+RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.:#|-]{8,}")
 
 
 def settle_tokens(outcomes: list[Outcome]) -> None:

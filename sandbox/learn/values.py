@@ -22,6 +22,7 @@ from sandbox.learn.names import akin, same_name, words_of
 from sandbox.learn.tables import Column, Handle, given
 from sandbox.learn.targets import Target
 from sandbox.learn.templates import Scope
+from sandbox.learn.writes import DELETING
 from sandbox.recording import formats, times
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
@@ -35,6 +36,8 @@ def new_value(
     """None where the column stays as it `was`. `target` holds the values that were seen after."""
     if changed and (parent := _related_key(target, column, explainer)):
         return parent
+    if was and (counted := _next_version(target, column, was, explainer.atoms.frame.scopes)):
+        return counted
     inputs = [atom for atom in explainer.atoms.all() if atom.kind == "input"]
     inputs = [
         atom for atom in inputs if atom.name[0] != "{" or column.origin == column.table.scoped_by
@@ -60,8 +63,6 @@ def new_value(
     if not (was or target.scopes) and VERSION_WORDS & set(words_of(column.origin)):
         versions = Counter(value for value in column.values() if type(value) is int)
         return constant(min(versions)) if versions[min(versions, default=0)] > 3 else None
-    if was and (counted := _next_version(target, column, was)):
-        return counted
     if was and target.scopes and all(was.at(scope) is UNKNOWN for scope in target.scopes):
         is_time = column.form and (column.form in times.EPOCHS or "%S" in column.form)
         changed |= bool(is_time and forms.clock_reading(target))
@@ -174,11 +175,20 @@ def _is_telling(expr: Expr, target: Target, changed: bool) -> bool:
     return wordy or (len(target.distinct) > 1 and (changed or (target.bits > 6 and len(shown) > 1)))
 
 
-def _next_version(target: Target, column: Column, was: Expr) -> Expr | None:
+def _next_version(
+    target: Target, column: Column, was: Expr, writes: Sequence[Scope]
+) -> Expr | None:
     """A version goes up by one, which also tells what it was where nobody looked."""
-    if not VERSION_WORDS & set(words_of(column.origin)) or not _are_whole(target):
+    if not VERSION_WORDS & set(words_of(column.origin)):
         return None
     expr = plus(was, 1)
+    if not target.scopes:  # A form sends the version that it was opened with, not the next.
+        sent = (name for scope in writes for name in scope.visit.inputs)
+        return expr if any(same_name(name, column.origin) for name in sent) else None
+    said = words_of(f"{writes[0].visit.call.method} {writes[0].visit.endpoint.id}")
+    unseen = all(was.at(scope) is UNKNOWN for scope in target.scopes)
+    if not _are_whole(target) or (unseen and DELETING.intersection(said)):
+        return None
     verdicts = {same(expr.at(scope), value) is False for scope, value in target.pairs()}
     lowest = min(value for value in column.values() if type(value) is int)
     if True in verdicts or min(target.values) == lowest or was.assume is None:

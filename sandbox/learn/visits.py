@@ -166,7 +166,8 @@ def visits_of(recording: Recording, endpoints: Endpoints) -> list[Visit]:
 
 
 def _mark_turned_away(visits: list[Visit]) -> None:
-    shown = {visit.endpoint.id for visit in visits if visit.response.status == 200 and visit.path}
+    about_rows = (visit for visit in visits if visit.path or "id" in visit.inputs)
+    shown = {visit.endpoint.id for visit in about_rows if visit.response.status == 200}
     for visit in visits:
         redirected = 300 <= visit.response.status < 400 and visit.endpoint.kind == "read"
         visit.turned_away = redirected and visit.endpoint.id in shown

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from sandbox.recording.calls import Call, leaves
 from sandbox.recording.exchange import Exchange
+from sandbox.recording.login import step_of
 
 Kind = Literal["static", "read", "write", "session", "noise"]
 
@@ -36,9 +37,11 @@ def kind_of(exchange: Exchange, call: Call) -> Kind:
         return "read" if call.operation.startswith("query") else "write"
     if safe:
         return "session" if re.search(r"(log|sign)_?-?out/?$", call.path, re.I) else "read"
-    if SESSION_PATH.search(
-        f"{call.path}/{call.operation.rpartition(' ')[2]}".rstrip("/")
-    ) or _only_credentials(call):
+    if (
+        step_of(call) == "login"
+        or SESSION_PATH.search(f"{call.path}/{call.operation.rpartition(' ')[2]}".rstrip("/"))
+        or _only_credentials(call)
+    ):
         return "session"
     return "read" if call.method == "POST" and _named_as_read(call) else "write"
 

@@ -16,12 +16,13 @@ LOGIN_ACTION = re.compile(
 LOGOUT = re.compile(r"(?:^|[\s/._-])(?:log|sign)[_-]?o(?:ut|ff)(?:\.\w+)?/?$", re.I)
 PASSWORD = re.compile(r"passw(or)?d\]?$|^(p|pw|pwd|pass)$", re.I)
 PASSWORD_FIELD = re.compile(rb"<input[^>]+type=[\"']?password", re.I)
-ACTION_INPUTS = ("do", "action")
+ACTION_INPUT = re.compile(r"[\W_]*(do|action)", re.I)
 
 
 def step_of(call: Call) -> Step | None:
     """Whether a request logs in or out, whatever the app made of it."""
-    names = [call.path, call.operation, *(str(call.inputs.get(n, "")) for n in ACTION_INPUTS)]
+    actions = (value for name, value in call.inputs.items() if ACTION_INPUT.fullmatch(name))
+    names = [call.path, call.operation, *map(str, actions)]
     if any(LOGOUT.search(name) for name in names):
         return "logout"
     if call.method == "DELETE" and re.search(r"/(session|login|auth)/?$", call.path):

@@ -17,6 +17,8 @@ ID = re.compile(
     r"\d+|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|(?=[a-f]*\d)[0-9a-f]{8,}"
     r"|[A-Za-z]{1,8}[-_](?=[A-Za-z]*\d)[A-Za-z0-9]{6,}|[A-Z]{1,8}-\d+|(?=[A-Za-z]*\d)[A-Za-z0-9]{20,}"
 )
+NUMBERED = re.compile(r"([a-z]{3,}[-_]?)\d{1,5}")
+"""A word and a key in one segment: `ticket7`."""
 EXTENSION = re.compile(r"\.(json|js|html?|xml|csv|pdf|php|turbo_stream)$")
 OUTLINE = re.compile(
     r'<(?:th|dt|label)\b[^>]*>\s*([^<\d]+)|<\w+[^>]* (?:name|class)="([a-zA-Z_\[\] -]+)"'
@@ -96,9 +98,13 @@ def _patterns(
     taken = sum("{" in segment for segment in prefix)
     name = "{id}" if not taken else f"{{id{taken + 1}}}"
     groups: dict[str, list[_Path]] = defaultdict(list)
+    stems = Counter(found[1] for segment in below if (found := NUMBERED.fullmatch(segment)))
     for segment, members in below.items():
         ending = found[0] if (found := EXTENSION.search(segment)) else ""
-        groups[name + ending if segment in values else segment] += members
+        if (found := NUMBERED.fullmatch(segment)) and stems[found[1]] > 2:
+            groups[found[1] + name] += members
+        else:
+            groups[name + ending if segment in values else segment] += members
     for segment, members in groups.items():
         yield from _patterns(members, (*prefix, segment), data)
 
@@ -111,6 +117,7 @@ def _parameter_values(
     if len(ids) == 1 and prefix[-1:] in (("api",), ("rest",)):
         return set()  # a version
     names = [s for s, stem in stems.items() if stem and s not in ids and stem not in PAGE_WORDS]
+    names = [segment for segment in names if not NUMBERED.fullmatch(segment)]
     if len(prefix) < 2 or len(names) + len(ids) < 2:
         return ids
     entries = "{" in "".join(prefix)  # Below a row, as in `/notes/7/labels/colour`.

@@ -78,7 +78,7 @@ class View:
         lengths = {len(value) for value in taken}
         return (
             f"<string(length={min(lengths)}):{name}>"
-            if len(lengths) == 1 and min(lengths) > 15
+            if len(lengths) == 1 and all(re.fullmatch(r"[0-9a-f-]{16,}", value) for value in taken)
             else f"<{name}>"
         )
 

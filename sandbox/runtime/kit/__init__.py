@@ -59,7 +59,7 @@ from sandbox.runtime.kit.context import as_recorded, db, given, inputs, now, ref
 from sandbox.runtime.kit.keys import token_like
 from sandbox.runtime.kit.login import leave_message, neighbours, remember, take_message
 from sandbox.runtime.kit.pages import checked, fragment, gap, render, selected
-from sandbox.runtime.kit.queries import select
+from sandbox.runtime.kit.queries import enumerated, select
 from sandbox.runtime.kit.rows import (
     count_rows,
     delete,
@@ -116,6 +116,7 @@ __all__ = [
     "delete",
     "empty",
     "encoded",
+    "enumerated",
     "find",
     "first_known",
     "fixed",

@@ -235,6 +235,13 @@ def select(table: str, /, **parent: Any) -> Query:
     return Query(table, parent)
 
 
+def enumerated(table: str, column: str, /, **parent: Any) -> Any:
+    """One column of a parent's rows, the oldest first, with commas between."""
+    rows = select(table, **parent).rows()
+    cells = [rows] if rows is UNKNOWN else [getattr(row, column) for row in rows]
+    return UNKNOWN if any(cell is UNKNOWN for cell in cells) else ", ".join(map(plain, cells))
+
+
 def _younger(table: str) -> dict[int, set[int]]:
     """Where the starting rows' ages are known only in part, the rows known to be younger."""
     sql = "SELECT one, other FROM _older WHERE name = ? ORDER BY one DESC"

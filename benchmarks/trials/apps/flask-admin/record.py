@@ -118,22 +118,22 @@ def session(page):
         turn(page)
 
     for fields in (
-        dict(name="Harvest Moon", dairy="Larkfield Farm", milk="cow", flavour="apple, butter",
-             price="18.15", wheels="16", notes="First batch."),
-        dict(name="Fig & Walnut", dairy="Ferme du Héron", milk="goat", flavour="fig, crème fraîche",
-             price="32.5", wheels="3", organic=True, notes='Marked "B" & kept <5 degrees.'),
-        dict(name="Miller's Slab", dairy="Low Meadow", milk="buffalo", flavour="toast", price="8",
-             wheels="70"),
+        {"name": "Harvest Moon", "dairy": "Larkfield Farm", "milk": "cow", "flavour": "apple, butter",
+             "price": "18.15", "wheels": "16", "notes": "First batch."},
+        {"name": "Fig & Walnut", "dairy": "Ferme du Héron", "milk": "goat", "flavour": "fig, crème fraîche",
+             "price": "32.5", "wheels": "3", "organic": True, "notes": 'Marked "B" & kept <5 degrees.'},
+        {"name": "Miller's Slab", "dairy": "Low Meadow", "milk": "buffalo", "flavour": "toast", "price": "8",
+             "wheels": "70"},
     ):
         open_list(page, "Cheeses")
         add(page, **fields)
         view(page, fields["name"])
 
     for name, fields in (
-        ("Smoked Lark", dict(price="20.60", wheels="18", organic=True, notes="New smokehouse.")),
-        ("Barn Owl", dict(name="Tawny Owl", dairy="Shepherd's Gate", milk="sheep", flavour="honey, clover")),
-        ("Dyke Red", dict(name="Dyke Orange", dairy="Moss & Daughters", milk="goat", flavour="mild, carrot",
-                          price="10.2", wheels="57", organic=False, notes="The schools have cancelled.")),
+        ("Smoked Lark", {"price": "20.60", "wheels": "18", "organic": True, "notes": "New smokehouse."}),
+        ("Barn Owl", {"name": "Tawny Owl", "dairy": "Shepherd's Gate", "milk": "sheep", "flavour": "honey, clover"}),
+        ("Dyke Red", {"name": "Dyke Orange", "dairy": "Moss & Daughters", "milk": "goat", "flavour": "mild, carrot",
+                          "price": "10.2", "wheels": "57", "organic": False, "notes": "The schools have cancelled."}),
     ):
         open_list(page, "Cheeses")
         edit(page, name, **fields)

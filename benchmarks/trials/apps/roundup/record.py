@@ -83,28 +83,28 @@ def session(page):
     narrow(page, title="Tele", priority="wish")
 
     for fields in (
-        dict(title="Car park gate will not lock", priority="urgent", assignedto="tobias",
-             note="The bolt misses its hole."),
-        dict(title='Tea & biscuits for "Moon Week"', priority="wish", note="Crêpes too, if it's <20 people."),
-        dict(title="Finder's crosshair is broken", priority="bug", status="in-progress", assignedto="ines",
-             note="One thread has snapped."),
+        {"title": "Car park gate will not lock", "priority": "urgent", "assignedto": "tobias",
+             "note": "The bolt misses its hole."},
+        {"title": 'Tea & biscuits for "Moon Week"', "priority": "wish", "note": "Crêpes too, if it's <20 people."},
+        {"title": "Finder's crosshair is broken", "priority": "bug", "status": "in-progress", "assignedto": "ines",
+             "note": "One thread has snapped."},
     ):
         create(page, **fields)
         go(page, "Show All")
 
     for title, fields in (
-        ("Main mirror is dusty", dict(status="in-progress")),
-        ("Projector lamp flickers", dict(priority="critical", assignedto="kenji")),
-        ("Children's star map is out of print", dict(note="The printer wants 300 copies.")),
-        ("Mount drifts after an hour", dict(note='Is it the "worm" & wheel again?')),
-        ("Bench by the sundial", dict(note="A neighbour has offered oak.")),
-        ("Roof leaks over the library", dict(status="resolved", note="Dry after a week of rain.")),
-        ("Weather station reports no wind", dict(title="Wind gauge is frozen", priority="urgent",
-                                                 status="testing", assignedto="maeve")),
-        ("Loan telescopes for schools", dict(title="Loan binoculars for schools", priority="feature",
-                                             assignedto="ines", note="Cheaper, and no van.")),
-        ("Car park gate will not lock", dict(assignedto="maeve", status="testing", note="Filed the hole wider.")),
-        ("Finder's crosshair is broken", dict(status="resolved")),
+        ("Main mirror is dusty", {"status": "in-progress"}),
+        ("Projector lamp flickers", {"priority": "critical", "assignedto": "kenji"}),
+        ("Children's star map is out of print", {"note": "The printer wants 300 copies."}),
+        ("Mount drifts after an hour", {"note": 'Is it the "worm" & wheel again?'}),
+        ("Bench by the sundial", {"note": "A neighbour has offered oak."}),
+        ("Roof leaks over the library", {"status": "resolved", "note": "Dry after a week of rain."}),
+        ("Weather station reports no wind", {"title": "Wind gauge is frozen", "priority": "urgent",
+                                                 "status": "testing", "assignedto": "maeve"}),
+        ("Loan telescopes for schools", {"title": "Loan binoculars for schools", "priority": "feature",
+                                             "assignedto": "ines", "note": "Cheaper, and no van."}),
+        ("Car park gate will not lock", {"assignedto": "maeve", "status": "testing", "note": "Filed the hole wider."}),
+        ("Finder's crosshair is broken", {"status": "resolved"}),
     ):
         open_issue(page, title)
         save(page, **fields)
