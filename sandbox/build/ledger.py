@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from sandbox.build.advice import advice, doing, listed
@@ -115,8 +115,10 @@ def ledger_of(
     failures = sorted((c for c in findings.checks if c.result == "failed"), key=lambda c: c.n)
     counts = (results["passed"], results["passed"] + results["failed"], results["not known"])
     actions = tuple(_actions(history, entries))
-    parts = (tuple(entries.values()), actions, tuple(failures), findings.tables)
-    return Ledger(app, *counts, *parts, leads=findings.leads)
+    ledger = Ledger(
+        app, *counts, tuple(entries.values()), actions, tuple(failures), findings.tables
+    )
+    return replace(ledger, leads=findings.leads)
 
 
 def _entries(history: History, findings: Findings, left_open: Mapping[str, str]) -> Iterator[Entry]:

@@ -14,7 +14,7 @@ from sandbox.learn.tables import Column, Handle, Table
 from sandbox.learn.templates import Frame, Outcome, Scope
 from sandbox.learn.visits import Visit
 from sandbox.recording.formats import listed, page_offset, plain, previous_offset
-from sandbox.recording.terms import page_kind, query_string, referrer_of
+from sandbox.recording.terms import query_string
 from sandbox.recording.unknown import UNKNOWN
 
 Masks = tuple[dict[str, int], dict[str, Any], int]
@@ -206,8 +206,6 @@ def _request_atoms(scopes: Sequence[Scope]) -> Iterator[Expr]:
             yield input_of(name, 2 if first.writes else 2.6)
     for name in first.path:
         yield input_of(f"{{{name}}}", 4)
-    if first.writes and all(scope.visit.exchange.request.header("referer") for scope in scopes):
-        yield from _referrers(scopes)
     if any(scope.visit.query for scope in scopes):
         for by_name in (False, True):
             yield Expr(
@@ -216,18 +214,6 @@ def _request_atoms(scopes: Sequence[Scope]) -> Iterator[Expr]:
                 4,
                 kind="query",
             )
-
-
-def _referrers(scopes: Sequence[Scope]) -> Iterator[Expr]:
-    """A write may lead back to the page that it was sent from."""
-
-    def sender(scope: Scope) -> str:
-        return scope.visit.exchange.request.header("referer")
-
-    paths = sorted({page_kind(sender(scope)) for scope in scopes})
-    for whole in (True, False):
-        code = f"referrer({literal(paths)}{', whole=False' * (not whole)})"
-        yield Expr(code, lambda s, w=whole: referrer_of(sender(s), paths, w), 5, kind="query")  # type: ignore[misc]
 
 
 def subjects_of(outcome: Outcome) -> list[Handle]:

@@ -32,7 +32,8 @@ def name_handles(outcome: Outcome) -> None:
     """Gives a variable to each row that a handler can find by itself."""
     for frame in outcome.frame.walk():
         for handle in frame.handles:
-            findable = handle.param or handle.created or len(set(handle.keys.values())) == 1
+            always = len(set(map(handle.keys.get, frame.scopes))) == 1
+            findable = handle.param or handle.created or always
             if not handle.outer and (frame.repeat or findable):
                 taken = {h.code for f in frame.chain() for h in f.handles} | {
                     *outcome.first.path,

@@ -22,6 +22,7 @@ from sandbox.learn.expressions import (
 )
 from sandbox.learn.logs import entries_by_column, entries_by_kind
 from sandbox.learn.names import KIT_WORDS, identifier, singular
+from sandbox.learn.patience import Patience
 from sandbox.learn.relinks import relinks
 from sandbox.learn.steps import Delete, Forget, Insert, NotLearned, Relink, Step, Unchanged, Update
 from sandbox.learn.tables import Column, Handle, Rows, Table
@@ -34,7 +35,10 @@ from sandbox.recording.unknown import UNKNOWN
 
 
 class Effects:
-    def __init__(self, outcome: Outcome, writes: list[Write], tables: list[Table]) -> None:
+    def __init__(
+        self, outcome: Outcome, writes: list[Write], tables: list[Table], patience: Patience
+    ) -> None:
+        self.patience = patience
         self.outcome, self.writes, self.tables = outcome, writes, tables
         self.named = [h for h in outcome.frame.handles if h.param and h.code and not h.created]
         self.scopes = [write.scope for write in writes]
@@ -89,6 +93,12 @@ class Effects:
     ) -> Explainer:
         frame = Frame(list(scopes or self.scopes), handles=list(self.visible))
         return Explainer(Atoms(frame, self.tables, list, without))
+
+    def _columns(self, table: Table) -> Iterator[Column]:
+        for column in table.own_columns():
+            if not self.patience:
+                raise NotLearned("What this write changes was not found in the time allowed.")
+            yield column
 
     def _name_for(self, table: Table) -> str:
         return identifier(singular(table.name), {*KIT_WORDS, *(h.code for h in self.visible)})
@@ -178,7 +188,7 @@ class Effects:
         extra = [] if old in self.visible else [old]
         self.visible += extra
         explainer, values = self.explainer(list(row.keys)), {}
-        for column in row.table.own_columns():
+        for column in self._columns(row.table):
             changed = any(
                 is_changed(column, key, scope, old.keys[scope]) for scope, key in row.keys.items()
             )
@@ -251,7 +261,7 @@ class Effects:
         values = {
             column: new_value(first_cells(column, rows), column, explainer, None, True)
             or UNEXPLAINED
-            for column in table.own_columns()
+            for column in self._columns(table)
         }
         keys = [table.keys[key] for key in rows.values()]
         target = Target(list(rows), keys, table.key_name, "effect", id)

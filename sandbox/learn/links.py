@@ -1,7 +1,7 @@
 """Explains a link as a path and this request's query string, with names set or dropped."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from html import unescape
 from typing import Any
@@ -14,7 +14,7 @@ from sandbox.learn.targets import Target
 from sandbox.learn.templates import Scope
 from sandbox.learn.visits import Visit
 from sandbox.recording.formats import otherwise
-from sandbox.recording.terms import query_string
+from sandbox.recording.terms import page_kind, query_string, referrer_of
 from sandbox.recording.unknown import UNKNOWN
 
 LINK = re.compile(r"(https?://[^\s?#]*|\.{0,2}/[^\s?#]*|[\w.-]*(?=\?))(\?[^\s#]*)?")
@@ -77,6 +77,21 @@ def link(target: Target, explain: Callable[[Target], Expr | None]) -> Expr | Non
     found = _link(path, changes, keep, by_name, blanks, dict(target.pairs()))
     only_carried = {name for name in kept if is_paging(name) and target.scopes[0].visit.path}
     return replace(found, flows=found.flows | only_carried)
+
+
+def referrers(target: Target) -> Iterator[Expr]:
+    """A write may lead back to the page that it was sent from."""
+
+    def sender(scope: Scope) -> str:
+        return scope.visit.exchange.request.header("referer")
+
+    def back(whole: bool) -> Expr:
+        code = f"referrer({literal(paths)}{', whole=False' * (not whole)})"
+        return Expr(code, lambda scope: referrer_of(sender(scope), paths, whole), 2)
+
+    if target.whole and target.scopes[0].visit.writes:
+        paths = sorted({page_kind(sender(scope)) for scope in target.scopes})
+        yield from map(back, (True, False))
 
 
 def _carried(scope: Scope, blanks: bool) -> list[tuple[str, str]]:

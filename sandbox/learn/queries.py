@@ -13,6 +13,7 @@ from sandbox.learn.filters import filters_of
 from sandbox.learn.names import TOKEN_NAME
 from sandbox.learn.orders import Order, orders_of, sort_params
 from sandbox.learn.paging import Paging, paging_params, pagings_of
+from sandbox.learn.patience import Patience
 from sandbox.learn.tables import Column, Handle, Table
 from sandbox.learn.templates import Repeat, Scope
 from sandbox.recording.formats import plain
@@ -156,7 +157,7 @@ class Query:
         return self._results[place]
 
 
-def query_of(repeat: Repeat, tables: list[Table]) -> Query | None:
+def query_of(repeat: Repeat, tables: list[Table], patience: Patience) -> Query | None:
     own = repeat.frame.handles[0]
     fields = fields_of(own.table, tables)
     seen = {s: tuple(own.keys[item] for item in items) for s, items in repeat.lists.items()}
@@ -168,11 +169,13 @@ def query_of(repeat: Repeat, tables: list[Table]) -> Query | None:
             query = Query(own.table, parent)
             nested = parent is not None and repeat.place.frame.repeat is not None
             if next(iter(lists)).visit.is_page:  # A side list has no use for the page's inputs.
-                score, found = _fit(query, _listings(query, lists, with_inputs=False), fields)
+                score, found = _fit(
+                    query, _listings(query, lists, with_inputs=False), fields, patience
+                )
                 if found and score > 0.9985 and not found.paging.size:
                     return found
             listings = _listings(query, lists, with_inputs=not nested and not own.table.owner)
-            best = max(best, _fit(query, listings, fields), key=lambda each: each[0])
+            best = max(best, _fit(query, listings, fields, patience), key=lambda each: each[0])
             if best[0] > 0.99 or (best[0] > 0.85 and best[1] and not best[1].misses):
                 return best[1]
         if best[0] > 0.5 and best[1] and not best[1].misses:
@@ -212,7 +215,9 @@ def _listings(
     return list(found.values())
 
 
-def _fit(query: Query, listings: list[Listing], fields: list[Field]) -> tuple[float, Query | None]:
+def _fit(
+    query: Query, listings: list[Listing], fields: list[Field], patience: Patience
+) -> tuple[float, Query | None]:
     params = list(dict.fromkeys(name for listing in listings for name in listing.inputs))
     roles = paging_params(params, listings, query.table)
     sorting = sort_params([p for p in params if p not in roles.values()], listings)
@@ -221,6 +226,8 @@ def _fit(query: Query, listings: list[Listing], fields: list[Field]) -> tuple[fl
     for order in islice(orders_of(query.table, fields, listings, *sorting), 6):
         found: dict[int | None, list[Filter]] = {}
         for paging in pagings_of(roles, listings):
+            if not patience:
+                return best
             if paging.size not in found:
                 absent = {listing: _absent(listing, order, paging) for listing in listings}
                 found[paging.size] = filters_of(listings, others, fields, absent.__getitem__)

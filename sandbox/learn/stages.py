@@ -96,7 +96,8 @@ class Learner:
             lambda slot: slot.scopes[0].visit.writes or slot.scopes[0].visit.endpoint.kind == "read"
         )
         order_columns(self.tables, list(self._frames()))
-        for handler in list(self.handlers):
+        self.patience.renew()
+        for handler in sorted(self.handlers, key=lambda handler: len(handler.usual.first.inputs)):
             with self._attempt(handler):
                 self._find_steps(handler)
         self._atoms.clear()
@@ -226,7 +227,7 @@ class Learner:
         for repeat in sorted(repeats, key=lambda repeat: len(repeat.frame.scopes) > 2000):
             if not self.patience:
                 break
-            query = query_of(repeat, self.tables)
+            query = query_of(repeat, self.tables, self.patience)
             if query is None or is_by_coarse_clock(query):
                 query = self._by_recency(repeat) or query
             if query:
@@ -252,7 +253,7 @@ class Learner:
         for column in (
             recency_columns(repeat, self.history.writes) if not repeat.place.frame.repeat else ()
         ):
-            query = query_of(repeat, self.tables) if self.patience else None
+            query = query_of(repeat, self.tables, self.patience)
             if query and query.order and query.order.default[0][0].column is column:
                 return query
         return None
@@ -279,7 +280,7 @@ class Learner:
         if handler.usual.first.writes:
             try:
                 handler.steps = Effects(
-                    handler.usual, self.history.of(handler.usual), self.tables
+                    handler.usual, self.history.of(handler.usual), self.tables, self.patience
                 ).steps()
             except NotLearned:
                 if not handler.queries() or any(

@@ -182,7 +182,7 @@ def _note_unticked(visits: list[Visit]) -> None:
         if page and visit.endpoint.kind == "write" and visit.exchange.request.media_type in FORMS:
             forms = [dict(_controls(form)) for form in _forms(page)]
             form = max(forms, key=lambda form: len(form.keys() & visit.inputs), default={})
-            if 2 * len(form.keys() & visit.inputs) > len(visit.inputs):
+            if 2 * len(form.keys() & visit.inputs) > len(visit.inputs) - len(visit.query):
                 visit.unticked = tuple(n for n in form if form[n] and n not in visit.inputs)
         page = visit.tree.attrs["body"] if visit.is_page else page
 

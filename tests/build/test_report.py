@@ -3,12 +3,20 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser
 
-from sandbox.build.ledger import Table
+from fixtures.random_apps import Traits
+from fixtures.random_apps.recorder import record
+from sandbox.build.history import History
+from sandbox.build.leads import dead_ends, unshown
+from sandbox.build.ledger import Table, tables_of
 from sandbox.build.openapi import schema_of
 from sandbox.build.page import page_of
 from sandbox.build.pipeline import build
+from sandbox.build.play import Play
 from sandbox.build.verify import Setting, verify
+from sandbox.recording.exchange import Recording
+from sandbox.runtime.replica import Replica
 from tests.build import shelf
+from tests.learn.copies import learned
 
 LOCAL = Setting(local=True)
 HURRIED = [
@@ -66,3 +74,16 @@ def test_a_schema_admits_all_its_samples():
         "properties": {"a": {"type": ["null", "number"]}, "b": {"type": "array", "items": {}}},
         "required": ["a"],
     }
+
+
+def test_links_that_the_copy_refuses_and_cells_never_shown_are_told(tmp_path):
+    recording = record(Traits("html", 1, notes=True, short_lists=True, bulk=True))
+    [capture] = recording.captures
+    opened = [e for e in capture.exchanges if "/add/" not in e.request.url]
+    recording = Recording((replace(capture, exchanges=tuple(opened)),))
+    learned(recording, tmp_path)
+    replica = Replica(tmp_path)
+    [cells] = unshown(replica.db, tables_of(replica.db, {}))
+    assert "No page showed the instructions that" in cells
+    [link] = dead_ends(Play(History(recording), replica, recording))
+    assert "click “Add order” on /orders/, which leads to /orders/add/" in link

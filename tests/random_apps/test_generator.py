@@ -156,9 +156,12 @@ def test_a_refused_write_reaches_neither_side(kind):
     assert {(a.step.writes, a.verdict) for a in answers} == {(True, "refused"), (False, "right")}
 
 
-def test_a_refused_page_leaves_its_message_unread_on_both_sides():
+def test_a_refused_page_takes_its_message_on_both_sides():
     def refuse_records(twin, request):
-        return REFUSAL if request.method == "GET" and re.search(r"\d/$", request.url) else None
+        if request.method == "GET" and re.search(r"\d/$", request.url):
+            twin.store.session.pop("message", None)
+            return REFUSAL
+        return None
 
     answers = against_twin(plain("html", flash="named", after_write="record"), refuse_records)
     assert verdicts(answers) == {"right", "refused"}
