@@ -49,6 +49,9 @@ def aggregates(atoms: Atoms) -> Iterator[Expr]:
             {c: constant(v)} for c in table.columns.values() if (v := _usual_flag(c)) is not UNKNOWN
         ]
         scopes += [(where | flag, handle) for where, handle in scopes for flag in gone]
+        if table.live:  # Rows in the bin do not count.
+            live = {flag: constant(value) for flag, value in table.live.items()}
+            scopes = [(where | live, handle) for where, handle in scopes]
         for where, handle in scopes if not table.fixed else ():
             yield aggregate(table, where, handle)
             for column in table.columns.values():

@@ -115,10 +115,15 @@ def _strays(visit: Visit, used: dict[str, set[str | None]], uploads: bool) -> bo
         )
     if not visit.is_page:
         return False
+    turned = any(value in ("asc", "desc") for value in visit.inputs.values())
     for name, value in visit.inputs.items():
         known = used.get(name, set())
         is_setting = isinstance(value, list) and len(known - {None}) == 1
-        if plain(value) not in known and (not known or is_setting) and not _arranges(name):
+        if (
+            plain(value) not in known
+            and (not known or is_setting)
+            and not (_arranges(name) or turned)
+        ):
             return True
     return False
 

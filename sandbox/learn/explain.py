@@ -72,8 +72,8 @@ class Explainer:
             return constant(target.values[0])
         if found is None and depth < DEEPEST:
             found = self._indirect(target, depth + 1)
-            if found is None or "lookup(" in found.code or " if " in found.code:
-                found = self.best(target, links.referrers(target)) or found
+            if found is None or re.search(r"lookup\(| if |UNKNOWN", found.code):
+                found = self.best(target, links.ways_back(target)) or found
         return found and typed(found, target)
 
     def link_or_store(self, target: Target) -> Expr | None:

@@ -48,7 +48,7 @@ def narrowed_atoms(query: Query) -> Iterator[Expr]:
 
 def _any_given(names: list[str]) -> Expr:
     code = " or ".join(f"given({literal(name)})" for name in names)
-    return Expr(code, lambda s: any(map(s.visit.inputs.get, names)), 3, kind="flag")
+    return Expr(code, lambda s: any(map(s.visit.inputs.get, names)), 1.7, kind="flag")
 
 
 def sort_links(target: Target, atoms: list[Expr]) -> Iterator[Expr]:

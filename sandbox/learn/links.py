@@ -14,7 +14,8 @@ from sandbox.learn.targets import Target
 from sandbox.learn.templates import Scope
 from sandbox.learn.visits import Visit
 from sandbox.recording.formats import otherwise
-from sandbox.recording.terms import page_kind, query_string, referrer_of
+from sandbox.recording.terms import query_string
+from sandbox.recording.trails import page_kind, way_back
 from sandbox.recording.unknown import UNKNOWN
 
 LINK = re.compile(r"(https?://[^\s?#]*|\.{0,2}/[^\s?#]*|[\w.-]*(?=\?))(\?[^\s#]*)?")
@@ -79,19 +80,20 @@ def link(target: Target, explain: Callable[[Target], Expr | None]) -> Expr | Non
     return replace(found, flows=found.flows | only_carried)
 
 
-def referrers(target: Target) -> Iterator[Expr]:
-    """A write may lead back to the page that it was sent from."""
-
-    def sender(scope: Scope) -> str:
-        return scope.visit.exchange.request.header("referer")
-
-    def back(whole: bool) -> Expr:
-        code = f"referrer({literal(paths)}{', whole=False' * (not whole)})"
-        return Expr(code, lambda scope: referrer_of(sender(scope), paths, whole), 2)
-
+def ways_back(target: Target) -> Iterator[Expr]:
+    """A write may lead back to the page that sent it, or to the one before its form."""
     if target.whole and target.scopes[0].visit.writes:
-        paths = sorted({page_kind(sender(scope)) for scope in target.scopes})
-        yield from map(back, (True, False))
+        for whole in (True, False):
+            yield _way_back(
+                "referrer", lambda v: v.exchange.request.header("referer"), target, whole
+            )
+            yield _way_back("previous_page", lambda visit: visit.previous, target, whole)
+
+
+def _way_back(name: str, page: Callable[[Visit], str], target: Target, whole: bool) -> Expr:
+    kinds = sorted({page_kind(page(scope.visit)) for scope in target.scopes})
+    code = f"{name}({literal(kinds)}{', whole=False' * (not whole)})"
+    return Expr(code, lambda scope: way_back(page(scope.visit), kinds, whole), 2)
 
 
 def _carried(scope: Scope, blanks: bool) -> list[tuple[str, str]]:

@@ -79,7 +79,10 @@ def query_atoms(query: Query, cost: float) -> Iterator[Expr]:
     yield replace(atom("count({})", "count", None, 0), at=length)
     if query.paging.size_param or query.paging.size:
         yield atom("{}.total", "total count", lambda r: r.total, -0.1)
-    if query.paging.proven:
+    if query.paging.proven and not query.paging.role:  # The first few, with no further pages.
+        yield atom("{}.more", "has_more", lambda r: r.more, 0, "flag")
+        yield atom("{}.size", "size", lambda r: r.size, 1)
+    elif query.paging.proven:
         yield atom("{}.offset", "offset", lambda r: r.offset, 0.2)
         yield atom("{}.end", "end", lambda r: r.offset + len(r.keys), 0.3)
         yield atom("{}.more", "has_more", lambda r: r.more, 0, "flag")

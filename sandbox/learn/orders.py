@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 from sandbox.learn.expressions import Expr, call, input_of, literal
@@ -103,6 +103,14 @@ def sort_params(params: list[str], listings: list[Listing]) -> tuple[str | None,
     named = [
         param for param in params if set(words_of(param)) & SORT_WORDS or param in (*FLAGS, "asc")
     ]
+    if not named:  # Whatever they are called, "asc" is a direction, and the field comes with it.
+        sent = {p: {x for x in listings if x.given(p) is not None} for p in params}
+        ways = (
+            p
+            for p in params
+            if sent[p] and {x.given(p) in ("asc", "desc") for x in sent[p]} == {True}
+        )
+        named = [p for way in islice(ways, 1) for p in params if sent[p] == sent[way]]
     named = [
         p
         for p in named

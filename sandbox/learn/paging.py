@@ -15,8 +15,8 @@ from sandbox.recording.unknown import UNKNOWN
 
 ROLES = {
     "size": r"(.* )?(limit|per page|page size|pagesize|size|first|max results|take|top"
-    r"|length|per|rows)|count",
-    "page": r"(.* )?(page|p|page number|page no|pg|paged)",
+    r"|length|per|rows)|count|(psize|page size) .*",
+    "page": r"(.* )?(page|p|page number|page no|pg|paged)|page (?!size|token|len|limit).*",
     "offset": r"(.* )?(offset|start|skip|start at|start index)",
     "cursor": r"(.* )?(after|cursor|page token|next token|next|continuation|marker|starting after)",
 }

@@ -18,6 +18,7 @@ from sandbox.recording.endpoints import Endpoint, Endpoints
 from sandbox.recording.exchange import Body, Exchange, Recording, Response
 from sandbox.recording.login import logged_out, step_of
 from sandbox.recording.terms import terms_of
+from sandbox.recording.trails import extended, page_before
 
 SEARCH_NAMES = ("q", "s", "query", "search", "term", "keyword", "keywords")
 HOUSEKEEPING = {
@@ -60,6 +61,8 @@ class Visit:
     remembered: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The filter that the app kept at this time for each list that has one, by endpoint id."""
     links_drop_blanks: bool = False
+    previous: str = ""
+    """For a write, the address of the last page before its own form."""
     unticked: tuple[str, ...] = ()
     """The boxes and multiple selects of the form that sent it, where nothing was chosen."""
 
@@ -148,6 +151,7 @@ def visits_of(recording: Recording, endpoints: Endpoints) -> list[Visit]:
         found = [v for x in usable for v in _visits(x, endpoint_of[id(x)], trees)]
         _mark_turned_away(found)
         _note_unticked(found)
+        _note_previous(found)
         flash = None
         for visit in _apart_from_writes(found):
             visit.before = epoch
@@ -185,6 +189,15 @@ def _note_unticked(visits: list[Visit]) -> None:
             if 2 * len(form.keys() & visit.inputs) > len(visit.inputs) - len(visit.query):
                 visit.unticked = tuple(n for n in form if form[n] and n not in visit.inputs)
         page = visit.tree.attrs["body"] if visit.is_page else page
+
+
+def _note_previous(visits: list[Visit]) -> None:
+    trail: list[str] = []
+    for visit in visits:
+        if visit.writes:
+            visit.previous = page_before(trail, visit.exchange.request.url)
+        elif visit.is_page and visit.call.method == "GET":
+            trail = extended(trail, visit.exchange.request.url)
 
 
 def _forms(node: Node) -> Iterator[Node]:

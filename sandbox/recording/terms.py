@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from sandbox.recording.formats import listed, plain
 from sandbox.recording.unknown import MARKER, UNKNOWN
@@ -100,18 +100,6 @@ def query_string(
         values[name] = value if isinstance(value, list) else [] if value is None else [value]
     names = sorted(values) if by_name else list(values)
     return urlencode([(name, plain(value)) for name in names for value in values[name]])
-
-
-def page_kind(address: str) -> str:
-    """An address's path, whatever the numbers in it."""
-    return re.sub(r"[^/]*\d[^/]*", "*", urlsplit(address).path)
-
-
-def referrer_of(address: str, kinds: Sequence[str], whole: bool) -> Any:
-    """The page that a request came from, if it is of a kind that the app was seen to go back to."""
-    if page_kind(address) not in kinds:
-        return UNKNOWN
-    return address if whole else urlsplit(address)._replace(scheme="", netloc="").geturl()
 
 
 def pairs_of(inputs: Mapping[str, Any]) -> list[tuple[str, str]]:

@@ -87,7 +87,7 @@ def _read_page(url: str, page: LexborHTMLParser, answer: Answer) -> None:
         assembled = form.css_first('[name$="[]"][type=hidden], select[multiple]')
         if method == "get" and not assembled and not acts(form):
             answer.links.extend(_addresses(url, list(_choices(form, url))))
-    for select in page.css("select[name]"):
+    for select in page.css("select[name]:has(option)"):
         answer.values[f"select.{_get(select, 'name')}"] += _options(select)
     for form in page.css("form[method=post i]"):
         for control in form.css(TEXT_CONTROLS):

@@ -57,7 +57,13 @@ from sandbox.runtime.kit.answers import (
 )
 from sandbox.runtime.kit.context import as_recorded, db, given, inputs, now, refuse, required
 from sandbox.runtime.kit.keys import token_like
-from sandbox.runtime.kit.login import leave_message, neighbours, remember, take_message
+from sandbox.runtime.kit.login import (
+    leave_message,
+    neighbours,
+    previous_page,
+    remember,
+    take_message,
+)
 from sandbox.runtime.kit.pages import checked, fragment, gap, render, selected
 from sandbox.runtime.kit.queries import enumerated, select
 from sandbox.runtime.kit.rows import (
@@ -154,6 +160,7 @@ __all__ = [
     "position",
     "present",
     "previous_offset",
+    "previous_page",
     "query_text",
     "redirect",
     "referrer",

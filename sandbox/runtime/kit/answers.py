@@ -8,7 +8,8 @@ from urllib.parse import quote
 from flask import Blueprint, Response, request
 
 from sandbox.recording.formats import plain
-from sandbox.recording.terms import query_string, referrer_of
+from sandbox.recording.terms import query_string
+from sandbox.recording.trails import way_back
 from sandbox.recording.unknown import MARKER, UNKNOWN
 from sandbox.runtime.kit.context import refuse, turn
 
@@ -93,7 +94,7 @@ def link(
 
 def referrer(paths: Sequence[str], whole: bool = True) -> Any:
     """The page that sent the request, if it has one of these paths; `*` stands for an id."""
-    return referrer_of(request.headers.get("Referer", ""), paths, whole)
+    return way_back(request.headers.get("Referer", ""), paths, whole)
 
 
 def query_text(by_name: bool) -> str:

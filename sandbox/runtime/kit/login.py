@@ -1,11 +1,14 @@
-"""What the app keeps for a login: a message for the next page, and the last filter of a list."""
+"""What the app keeps for a login: a message to show, a list's last filter, the last pages."""
 
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from flask import request
+
 from sandbox.recording.terms import pairs_of, recalled
+from sandbox.recording.trails import extended, page_before, way_back
 from sandbox.recording.unknown import UNKNOWN, Refusal
 from sandbox.runtime.kit.context import Inputs, turn
 from sandbox.runtime.kit.rows import Row, find
@@ -76,6 +79,20 @@ def neighbours(row: Row, query: Callable[[], Any], remembered: str = "") -> Any:
     if at is None:
         return Neighbours(before, after)
     return Neighbours(before, after, at + 1, len(keys))
+
+
+def note_page() -> None:
+    if request.method == "GET":
+        _store("trail", {"pages": extended(_kept("trail").get("pages", ()), _address())})
+
+
+def previous_page(paths: Sequence[str], whole: bool = True) -> Any:
+    """The last page before this request's form, if it has one of these paths; `*` is any id."""
+    return way_back(page_before(_kept("trail").get("pages", ()), _address()), paths, whole)
+
+
+def _address() -> str:
+    return f"{request.base_url}?{request.environ['QUERY_STRING']}".removesuffix("?")
 
 
 def _kept(name: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from sandbox.recording.formats import LITERAL, listed, plain
 from sandbox.recording.unknown import MARKER, UNKNOWN, on_doubt
 from sandbox.runtime.kit.context import refuse, turn
-from sandbox.runtime.kit.login import take_message
+from sandbox.runtime.kit.login import note_page, take_message
 
 HOLE = "\ufdd0"
 """Stands for an unknown value until the page is whole. No text may hold this non-character."""
@@ -93,6 +93,7 @@ def render(
     text = fragment(template, **values)
     if "<html" in text[:200]:
         take_message()  # The next page takes it, whether or not it was seen to show it.
+        note_page()
     return Response(text, status, content_type=f"{media_type}; charset=utf-8")
 
 
