@@ -206,6 +206,10 @@ def _request_atoms(scopes: Sequence[Scope]) -> Iterator[Expr]:
             yield input_of(name, 2 if first.writes else 2.6)
     for name in first.path:
         yield input_of(f"{{{name}}}", 4)
+    terms = {name for scope in scopes for name in scope.visit.inputs}
+    for name in dict.fromkeys(name for scope in scopes for name, _ in scope.visit.query):
+        if any(term.startswith((f"{name}: ", f"{name}.")) for term in terms):
+            yield _as_sent(name)
     if any(scope.visit.query for scope in scopes):
         for by_name in (False, True):
             yield Expr(
@@ -214,6 +218,11 @@ def _request_atoms(scopes: Sequence[Scope]) -> Iterator[Expr]:
                 4,
                 kind="query",
             )
+
+
+def _as_sent(name: str) -> Expr:
+    code = f"query_value({literal(name)})"
+    return Expr(code, lambda scope: dict(scope.visit.query).get(name), 2.6, name, "query")
 
 
 def subjects_of(outcome: Outcome) -> list[Handle]:

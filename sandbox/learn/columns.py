@@ -7,7 +7,7 @@ from typing import Any
 
 from sandbox.learn import forms
 from sandbox.learn.expressions import Expr, cell_of, key_of, like, same
-from sandbox.learn.keys import Links
+from sandbox.learn.keys import OWN_ID, Links
 from sandbox.learn.names import (
     KIT_WORDS,
     akin,
@@ -187,6 +187,7 @@ class Store:
         if column is None:
             reference = self._reference(slot, target, cells)
             default = singular(reference.name) if reference else _default_name(target)
+            name = "" if reference and name.lower() in OWN_ID else name
             column = owner.table.add_column(
                 name or default, identifier(name, default=default), reference
             )

@@ -87,6 +87,8 @@ def _predicates(
             yield _sent(atom, atoms, cost + (-0.1 if carried else 0.3))
         if _is_typed(atom, present):
             continue
+        if atom.kind == "input" and _is_turned(atom.name, atoms):
+            continue
         if (
             atom.kind in ("key", "left", "sort")
             or (len(present) > 12 and atom.kind not in ("input", "count"))
@@ -117,6 +119,12 @@ def _is_typed(atom: Expr, present: dict[str, int]) -> bool:
     if atom.kind != "input" or set(words_of(atom.name)) & SORT_WORDS:
         return False
     return atom.name in SEARCH_NAMES or (len(present) > 2 and sum(" " in t for t in present) > 2)
+
+
+def _is_turned(param: str, atoms: Atoms) -> bool:
+    """Whether it turns a list's pages. No app treats its third page unlike its fourth."""
+    queries = (repeat.query for frame in atoms.frame.chain() for repeat in frame.repeats)
+    return any(q and q.paging.proven and q.paging.param == param for q in queries)
 
 
 def _sent(atom: Expr, atoms: Atoms, cost: float) -> Predicate:

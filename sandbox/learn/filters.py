@@ -94,6 +94,7 @@ def _by_value(
     for listing in using:
         by_value[plain(listing.given(param))].append(listing)
     groups = [(group[0].given(param), group) for group in by_value.values()]
+    drops: dict[tuple[Field, str], int] = {}
     for field, (op, skipped) in ((f, c) for f in fields for c in _comparisons(f, groups)):
         named = is_named(field, words)
         candidate = _comparison(param, trigger, field, op, skipped)
@@ -106,11 +107,14 @@ def _by_value(
             if compares(cell, op, value) is False
         )
         shown = {plain(x.given(param)) for x in active if x.keys}
-        hinted = (
-            bool(re.search(HINTS[op], spaced))
-            if op in HINTS
-            else not any(re.search(h, spaced) for h in HINTS.values())
-        )
+        hinted = _names(op, spaced) if op in HINTS else not any(_names(o, spaced) for o in HINTS)
+        drops[field, op] = dropped
+        if not hinted and drops.get((field, f"{op}=")) == dropped and not _names(f"{op}=", spaced):
+            ranked = [each for each in ranked if each[1].code != _code(param, field, f"{op}=")]
+            candidate = _comparison(param, trigger, field, f"{op}?", skipped)
+        is_wording = field.sort == "text" and not (field.column and field.column.form)
+        if op[0] in "<>" and is_wording and not hinted:
+            continue
         if op == "!=" and not hinted and 2 * dropped < sum(len(missing[x]) for x in active):
             continue
         if (named and hinted and (dropped or shown)) or (
@@ -124,6 +128,10 @@ def _by_value(
         if dropped:
             ranked.append(((dropped, searching, searching, 2 * searching, 0), search))
     return max(ranked, key=lambda each: each[0])[1] if ranked else None
+
+
+def _names(op: str, said: str) -> bool:
+    return bool(re.search(HINTS[op], said))
 
 
 def _cells(field: Field, listings: list[Listing], rows: Absent) -> Counter[Any]:
@@ -162,10 +170,14 @@ def _comparisons(
 def _comparison(
     param: str, trigger: Trigger, field: Field, op: str, skipped: frozenset[str]
 ) -> Filter:
-    assert op in OPERATORS
+    assert op.removesuffix("?") in OPERATORS
 
     def test(key: str, listing: Listing) -> Any:
         return compares(field.get(key, listing.epoch), op, listing.given(param))
 
-    code = f"query.where({literal(field.sql)}, {literal(op)}, inputs[{literal(param)}])"
-    return Filter(param, trigger, code, test, skipped, field.sort == "number" and op != "in")
+    numeric = field.sort == "number" and op != "in"
+    return Filter(param, trigger, _code(param, field, op), test, skipped, numeric)
+
+
+def _code(param: str, field: Field, op: str) -> str:
+    return f"query.where({literal(field.sql)}, {literal(op)}, inputs[{literal(param)}])"

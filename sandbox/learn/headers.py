@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from sandbox.learn.expressions import Expr, call, input_of, literal
 from sandbox.learn.orders import Order, direction_of
 from sandbox.learn.queries import Query
 from sandbox.learn.targets import Target
+from sandbox.learn.templates import Scope
 from sandbox.recording import sorting
-from sandbox.recording.formats import otherwise, unless_absent
+from sandbox.recording.formats import listed, otherwise, unless_absent
 from sandbox.recording.terms import sort_keys
 
 
@@ -44,11 +45,31 @@ def narrowed_atoms(query: Query) -> Iterator[Expr]:
     for names in (filters, [*filters, *filter(None, [query.order.param if query.order else None])]):
         if len(names) > 1:
             yield _any_given(names)
+    if len(filters) > 1:
+        yield from _filters_in_force(filters)
+
+
+def _filters_in_force(names: list[str]) -> Iterator[Expr]:
+    """A page may show each filter in force in the same way, whichever it is."""
+
+    def first(scope: Scope) -> str:
+        return next(filter(_has(scope), names), "")
+
+    arguments = ", ".join(map(literal, names))
+    yield Expr(f"count_given({arguments})", lambda s: sum(map(_has(s), names)), 4, "", "count")
+    yield Expr(f"first_given({arguments})", first, 4, "", "filter")
+    yield Expr(
+        f"inputs[first_given({arguments})]", lambda s: s.visit.inputs.get(first(s)), 4, "", "query"
+    )
+
+
+def _has(scope: Scope) -> Callable[[str], bool]:
+    return lambda name: bool(listed(scope.visit.inputs.get(name)))
 
 
 def _any_given(names: list[str]) -> Expr:
     code = " or ".join(f"given({literal(name)})" for name in names)
-    return Expr(code, lambda s: any(map(s.visit.inputs.get, names)), 1.7, kind="flag")
+    return Expr(code, lambda s: any(map(_has(s), names)), 1.7, kind="flag")
 
 
 def sort_links(target: Target, atoms: list[Expr]) -> Iterator[Expr]:

@@ -157,6 +157,8 @@ def _means_nothing(
     if TOKEN_NAME.search(name) or len(values) < len(visits):
         return True
     varied = len(set(map(plain, values))) > 1
+    if varied and visits[0].is_page and all(plain(v).startswith(("/", "http")) for v in present):
+        return bool(present)  # The way back. What a page makes of a new one is a gap in it.
     if controls and all(c.attr("type") == "hidden" for c in controls):
         return (varied or _is_counter(controls)) and visits[0].endpoint.kind == "write"
     if controls and varied and all(visit.redraws for visit in visits):

@@ -87,8 +87,13 @@ def key_of(frame: Frame, links: Links, asked: set[str]) -> View | None:
         for view in views_of(slot, links, asked)
         if _distinct(view) and not _is_inherited(view, frame)
     ]
-    views.sort(key=lambda v: (v.rank, -len(set(v.values.values())), not v.prefix, _is_position(v)))
+    views.sort(key=lambda view: (view.rank, -_variety(view), not view.prefix, _is_position(view)))
     return next((view for view in views if _determines(view, frame)), None)
+
+
+def _variety(view: View) -> float:
+    """An amount that gets edited has a few more values than the key in the link beside it."""
+    return len(set(view.values.values())) * (1.5 if view.prefix else 1)
 
 
 def views_of(slot: Slot, links: Links, asked: set[str]) -> Iterator[View]:

@@ -85,6 +85,9 @@ def query_atoms(query: Query, cost: float) -> Iterator[Expr]:
     elif query.paging.proven:
         yield atom("{}.offset", "offset", lambda r: r.offset, 0.2)
         yield atom("{}.end", "end", lambda r: r.offset + len(r.keys), 0.3)
+        yield atom("{}.start", "start", lambda r: r.offset + bool(r.keys), 2.1)
+        yield atom("{}.page_before", "turn", lambda r: max(r.page - 1, 1), 2.2)
+        yield atom("{}.page_after", "turn", lambda r: min(r.page + 1, r.pages), 2.2)
         yield atom("{}.more", "has_more", lambda r: r.more, 0, "flag")
         yield atom("{}.pages > 1", "paged", lambda r: r.pages > 1, -0.2, "flag")
         either = "{0}.pages > 1 or {0}.page > 1"

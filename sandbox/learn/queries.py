@@ -224,14 +224,14 @@ def _fit(
     others = [param for param in params if param not in (*roles.values(), *sorting)]
     best: tuple[float, Query | None] = (0.0, None)
     for order in islice(orders_of(query.table, fields, listings, *sorting), 6):
-        found: dict[int | None, list[Filter]] = {}
+        found: dict[object, list[Filter]] = {}
         for paging in pagings_of(roles, listings):
             if not patience:
                 return best
-            if paging.size not in found:
+            if (cut := (paging.size, paging.shift)) not in found:
                 absent = {listing: _absent(listing, order, paging) for listing in listings}
-                found[paging.size] = filters_of(listings, others, fields, absent.__getitem__)
-            trial = Query(query.table, query.parent, found[paging.size], order, paging)
+                found[cut] = filters_of(listings, others, fields, absent.__getitem__)
+            trial = Query(query.table, query.parent, found[cut], order, paging)
             trial.order = _narrowed(trial, order, listings)
             score = _check(trial, listings) - len(trial.filters) / 1000
             best = max(best, (score, trial), key=lambda each: each[0])

@@ -9,7 +9,7 @@ from itertools import takewhile
 from sandbox.learn.expressions import Expr, call, constant
 from sandbox.learn.tables import Column
 from sandbox.learn.targets import Target
-from sandbox.learn.trees import GLOBAL_ID
+from sandbox.learn.trees import GLOBAL_ID, MARKUP
 from sandbox.recording import formats, times
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
@@ -21,6 +21,7 @@ VALUE = re.compile(
     r"|[0-9a-f]{8}-[0-9a-f-]{27}|\b(?=[a-f]*\d)[0-9a-f]{12,}\b|\d{1,3}(?:\.\d{3})*,\d\d\b|\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)"
 )
 LITERALS = re.compile(r"""((?<!\\)["'])""")
+QUOTES = ((), ("&#x27;", "&quot;"), ("&#39;", "&quot;"), ("&#039;", "&quot;"), ("'", '"'))
 TOKEN = re.compile(rf"{VALUE.pattern}|[^\W\d]+|.", re.S)
 
 
@@ -54,7 +55,10 @@ def around_atom(target: Target, atoms: list[Expr], shortest: float) -> list[Piec
 
 def _written_forms(target: Target, atoms: list[Expr]) -> Iterator[Expr]:
     escaped = any("%" in text for text in set(target.texts)) and target.kind != "text"
+    is_markup = target.kind == "json" and target.whole and all(map(MARKUP.fullmatch, target.texts))
     for atom in atoms:
+        if is_markup and atom.kind in ("column", "input"):
+            yield from (call(formats.in_html, atom, *quotes, cost=-0.1) for quotes in QUOTES)
         if atom.kind != "position" or "%" not in atom.code:
             if target.kind == "link" and atom.kind in ("key", "column"):
                 yield _safe_in_url(atom, target)

@@ -1,6 +1,7 @@
 """How apps show and read values. The learner tries these, and the handlers call them."""
 
 import base64
+import html
 import json
 import operator
 import re
@@ -189,6 +190,13 @@ def in_url(value: Any) -> str:
 
 
 @spreading
+def in_html(value: Any, apostrophe: str = "&#39;", quotation: str = "&#34;") -> str:
+    """A value inside markup that is not a template's, with the app's spelling of quotes."""
+    safe = html.escape(plain(value), quote=False)
+    return safe.replace("'", apostrophe).replace('"', quotation)
+
+
+@spreading
 def shortened(value: Any, limit: int, keep: int, ending: str) -> str:
     """A text longer than `limit`, cut to `keep` characters."""
     whole = one_line(value)
@@ -269,7 +277,12 @@ OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
 
 @spreading
 def compares(cell: Any, sign: str, wanted: Any) -> Any:
-    """Whether a cell passes a filter. An input is read as a number where the cell holds one."""
+    """Whether a cell passes a filter. An input is read as a number where the cell holds one.
+
+    With `>?` and `<?` it is unknown whether a cell right on the bound passes.
+    """
+    if sign.endswith("?"):
+        return UNKNOWN if compares(cell, "=", wanted) else compares(cell, sign[0], wanted)
     if sign[0].isalpha():
         return OPERATORS[sign](cell, wanted)
     if cell is None or isinstance(wanted, list):

@@ -18,7 +18,7 @@ CLAUSE = re.compile(
     (?: (?P<open>['"]%?) (?P<text>(?:''|.)*?) (?P<close>%?['"]) | (?P<bare>[\w.@-]+) )
     (?P<after>\)?) (?:\s+and\s|\s*;|\s*$|\s+(?=[\w.]+:))"""
 )
-DIRECTION = re.compile(r"(?i)^(-)?\+?(.*?)(?:[ :_.,|-]?(?<![a-z])(asc|desc)(?:ending)?)?$")
+DIRECTION = re.compile(r"(?i)^(-)?\+?(.*?)(?:(?:__|[ :_.,|-])?(?<![a-z])(asc|desc)(?:ending)?)?$")
 
 
 def terms_of(inputs: Mapping[str, Any]) -> dict[str, Any]:

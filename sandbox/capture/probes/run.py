@@ -9,7 +9,7 @@ from itertools import zip_longest
 from urllib.parse import urljoin
 
 from sandbox.capture.guard import Guard
-from sandbox.capture.probes import lists, records, searches
+from sandbox.capture.probes import bounds, lists, records, searches
 from sandbox.capture.probes.knowledge import Ask, Knowledge
 from sandbox.capture.suspects import lasting
 from sandbox.recording.exchange import Capture, Exchange, Recording, Request, Response
@@ -52,6 +52,7 @@ STAGES = (
     Stage(Knowledge.plain_reads, 0.0, worth=1),
     Stage(records.other_shapes, 0.06, worth=5, twice=True, narrows=True),
     Stage(lists.sorts, 0.04, worth=3, narrows=True, rounds=2),
+    Stage(bounds.bounds, 0.02, worth=4, narrows=True),
     Stage(lists.choices, 0.1, worth=2, narrows=True),
     Stage(searches.searches, 0.1, worth=3, narrows=True),
 )

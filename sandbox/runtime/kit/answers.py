@@ -97,6 +97,11 @@ def referrer(paths: Sequence[str], whole: bool = True) -> Any:
     return way_back(request.headers.get("Referer", ""), paths, whole)
 
 
+def query_value(name: str) -> str | None:
+    """An input as it stands in the address, before a filter's language is opened into terms."""
+    return dict(turn.get().query).get(name)
+
+
 def query_text(by_name: bool) -> str:
     """The request's query string."""
     return str(query_string(turn.get().query, {}, by_name))

@@ -73,6 +73,16 @@ def given(name: str) -> str | None:
     return None if value in (None, "", [], [""]) else plain(value)
 
 
+def count_given(*names: str) -> int:
+    """How many of these inputs are there and not empty."""
+    return sum(given(name) is not None for name in names)
+
+
+def first_given(*names: str) -> str:
+    """The name of the first of these inputs that is there and not empty."""
+    return next(filter(given, names), "")
+
+
 def refuse(reason: str) -> NoReturn:
     """Answers 501: the recording does not show what the app would do."""
     raise Refusal(reason)

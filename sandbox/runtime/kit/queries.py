@@ -15,7 +15,11 @@ from sandbox.runtime.kit.rows import Row, is_unlisted
 
 
 class Rows(list[Row]):
-    """A list's page, with `total`, `offset`, `end`, `more`, `page`, `pages`, `first`, `last`."""
+    """A list's page.
+
+    It has `total`, `offset`, `start`, `end`, `more`, `first` and `last`, and the numbers `page`,
+    `pages`, `page_before` and `page_after`.
+    """
 
     def __init__(
         self,
@@ -32,6 +36,8 @@ class Rows(list[Row]):
         self.more = self.end < total
         self.page = offset // size + 1 if size else 1
         self.pages = max(ceil(total / size), 1) if size else 1
+        self.start = offset + bool(rows)
+        self.page_before, self.page_after = max(self.page - 1, 1), min(self.page + 1, self.pages)
         self.first, self.last = (rows[0], rows[-1]) if rows else (blank, blank)
 
 
@@ -47,7 +53,10 @@ class Query:
         self._last, self._unseen = None, 0
 
     def where(self, field: str, sign: str, value: Any) -> None:
-        """`sign` is a comparison, or `in`, `has`, `is` (for flags), `empty`, `starts` or `ends`."""
+        """`sign` is a comparison, or `in`, `has`, `is` (for flags), `empty`, `starts` or `ends`.
+
+        `>?` and `<?` leave it unknown whether the bound itself passes.
+        """
         self._tests.append(([field], lambda cell: compares(cell, sign, value)))
 
     def among(self, field: str, keep: list[Any], drop: list[Any]) -> None:
