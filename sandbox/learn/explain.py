@@ -306,6 +306,8 @@ class Explainer:
             when = condition(test, self.atoms, inside)
             if when and (other := self.explain(no, depth + 2)):
                 found = either(when, given, other)
+                if _is_amount(target) and found.kind == "choice" and target.bits < found.cost + 12:
+                    continue  # A number that took two values is far likelier a count than a choice.
                 best = found if best is None or found.cost < best.cost else best
         return best
 
@@ -336,6 +338,10 @@ def _chooses(sent: Expr, target: Target) -> bool:
     unmet = [asked for asked, value in shown if value is None and asked]
     met = [asked == value for asked, value in shown if value is not None]
     return bool(unmet) and len(met) > len(unmet) / 3 and all(met)
+
+
+def _is_amount(target: Target) -> bool:
+    return target.kind == "text" and all(text.isdecimal() for text in target.texts)
 
 
 def _is_action(action: Expr, names: list[str]) -> Expr:

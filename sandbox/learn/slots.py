@@ -177,10 +177,15 @@ class Slots:
 
     def _twin(self, test: Slot) -> Expr | None:
         """The condition of the block in whose place this one shows."""
-        for other in test.place.frame.slots:
-            near = other in self.options and other.place.names == test.place.names
+        peers = [
+            slot
+            for slot in test.place.frame.slots
+            if slot in self.options and slot.place.option is test.place.option
+        ]
+        at = peers.index(test)
+        for other in peers[max(at - 1, 0) : at + 2]:
             if (
-                near
+                other.place.names == test.place.names
                 and other.expr
                 and "unknown" not in other.expr.uses
                 and other.scopes == test.scopes

@@ -42,6 +42,7 @@ from sandbox.learn.templates import Frame, Option, Outcome, Repeat, Slot, parts_
 from sandbox.learn.tokens import settle_tokens
 from sandbox.learn.visits import unbatched, visits_of
 from sandbox.learn.wholes import keep_objects_whole
+from sandbox.learn.writes import Write
 from sandbox.recording.endpoints import Endpoint, Endpoints
 from sandbox.recording.exchange import Recording
 from sandbox.recording.formats import plain
@@ -220,6 +221,7 @@ class Learner:
 
     def _find_queries(self) -> None:
         repeats = [f.repeat for f in self._frames() if f.repeat and f.handles and f.handles[0].code]
+        repeats = [repeat for repeat in repeats if not _is_only_new(repeat, self.history.writes)]
         for table in (table for table in self.tables if not table.counted and not table.fixed):
             own = (repeat for repeat in repeats if repeat.frame.handles[0].table is table)
             rank_by_lists(table, list(map(unsorted_lists, own)))
@@ -350,6 +352,20 @@ def _inherit_filters(query: Query, repeat: Repeat, queries: list[Query]) -> None
         )
         if passes and all(each.code != own.code for own in query.filters):
             query.filters = [each, *query.filters]
+
+
+def _is_only_new(repeat: Repeat, writes: list[Write]) -> bool:
+    """Whether a write's fragment holds just the row that it made, which is no sign of a list."""
+    row, made = repeat.frame.handles[0], {write.visit: write.created for write in writes}
+    return (
+        all(
+            scope.size == 1
+            and not scope.visit.is_page
+            and (row.table, key) in made.get(scope.visit, ())
+            for scope, key in row.keys.items()
+        )
+        and repeat.place.kind != "json"
+    )
 
 
 def _unroll(frame: Frame) -> None:
