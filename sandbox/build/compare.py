@@ -9,8 +9,9 @@ from typing import Literal
 from urllib.parse import unquote_plus, urljoin
 
 from sandbox.build.fresh import CLOCK, Fresh
-from sandbox.build.trees import MARKER, NOTHING, Parting, Place, partings, tree_of
+from sandbox.build.trees import NOTHING, Parting, Place, partings, tree_of
 from sandbox.recording.exchange import Exchange, Request, Response
+from sandbox.recording.unknown import MARKER
 
 Result = Literal["same", "not known", "different"]
 Restless = Mapping[str, frozenset[tuple[str, str]]]

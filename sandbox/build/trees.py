@@ -16,8 +16,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sandbox.learn.trees import MARKUP, unescaped
 from sandbox.recording.exchange import Response
+from sandbox.recording.unknown import MARKER
+from sandbox.runtime.kit.pages import WRAPPERS
 
-MARKER = "[not recorded]"
 NOTHING = "(nothing)"
 MEANINGFUL = {"href", "src", "action", "method", "type", "name", "value"}
 MEANINGFUL |= {"checked", "selected", "disabled", "readonly", "multiple", "hidden"}
@@ -198,8 +199,10 @@ def _attributes(recorded: Element, answered: Element, place: Place) -> Iterator[
 
 
 def _children(recorded: list[Any], answered: list[Any], place: Place) -> Iterator[Parting]:
-    if _tags(recorded) != _tags(answered):
-        marked = [i for i, c in enumerate(answered) if isinstance(c, str) and MARKER in c]
+    marked = [at for at, child in enumerate(answered) if _is_marker(child)]
+    if _tags(recorded) != _tags(answered) or any(
+        isinstance(answered[at], Element) for at in marked
+    ):
         if marked:  # unknown text may stand for markup; what is around it still counts
             head, tail = marked[0], len(answered) - marked[-1] - 1
             yield Parting(place, "", MARKER)
@@ -218,6 +221,10 @@ def _children(recorded: list[Any], answered: list[Any], place: Place) -> Iterato
         ago = isinstance(after, str) and after.startswith("ago")
         for parting in partings(ours, theirs, here):
             yield replace(parting, kind="time ago") if ago and parting.kind == "value" else parting
+
+
+def _is_marker(child: Element | str) -> bool:
+    return MARKER in child if isinstance(child, str) else child.markup in WRAPPERS.values()
 
 
 def _place_of(element: Element, parent: Place, siblings: Counter[str]) -> Place:

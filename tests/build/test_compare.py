@@ -71,6 +71,7 @@ def test_different_even_on_a_page_with_gaps(recorded, answered):
     [
         ("<p>By Ann Lee.", "<p>By [not recorded].", "not known"),
         ("<div><p>a</p><p>b</p></div>", "<div>[not recorded]</div>", "not known"),
+        ("<table><tr><td>a<td>b", "<table><tr><td>[not recorded]", "not known"),
         ('<a href="/users/1?a=b">', '<a href="/%5Bnot%20recorded%5D">', "not known"),
         (
             '<input type=hidden value="4">',

@@ -91,6 +91,9 @@ def test_text_cannot_leave_a_string_in_a_script(replica, value):
         ("<p>By {{ UNKNOWN }}</p>", "<p>By [not recorded]</p>"),
         ("<p>{% if UNKNOWN %}Lent{% endif %}</p>", "<p>[not recorded]</p>"),
         ("<p>{% for x in UNKNOWN %}x{% endfor %}</p>", "<p>[not recorded]</p>"),
+        ("<tbody>{{ UNKNOWN }}</tbody>", "<tbody><tr><td>[not recorded]</td></tr></tbody>"),
+        ("<tr><td>1</td>{{ UNKNOWN }}</tr>", "<tr><td>1</td><td>[not recorded]</td></tr>"),
+        ("<ul>{{ UNKNOWN }}</ul>", "<ul><li>[not recorded]</li></ul>"),
         ('<a href="/b/{{ UNKNOWN }}">Next</a>', '<a href="/[not recorded]">Next</a>'),
         ('<p class="row is-{{ UNKNOWN }}" title="{{ UNKNOWN }}">', '<p class="row">'),
         (

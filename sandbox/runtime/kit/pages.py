@@ -18,6 +18,12 @@ HOLE = "\ufdd0"
 """Stands for an unknown value until the page is whole. No text may hold this non-character."""
 MARKUP = re.compile(r"<(script|style|textarea|select)\b.*?</\1>|<[a-zA-Z][^>]*>", re.S)
 ATTRIBUTE = re.compile(rf'\s+([^\s=]+)="([^"]*{HOLE}[^"]*)"')
+WRAPPERS = {
+    r"<(?:table|tbody|thead|tfoot)\b[^>]*>|</tr>": f"<tr><td>{MARKER}</td></tr>",
+    r"<tr\b[^>]*>|</t[dh]>": f"<td>{MARKER}</td>",
+    r"<[uo]l\b[^>]*>|</li>": f"<li>{MARKER}</li>",
+}
+"""Unknown rows, cells and items are marked where whoever reads those would look."""
 LINKS = re.compile(r"href|src|(form)?action|hx-(get|post|put|patch|delete)")
 
 
@@ -135,6 +141,8 @@ def _filled(page: str) -> str:
     page = MARKUP.sub(_filled_markup, page)
     if HOLE in page:
         gap("text")
+        for place, wrapped in WRAPPERS.items():
+            page = re.sub(rf"({place})(\s*){HOLE}[\s{HOLE}]*", rf"\1\2{wrapped}", page)
     return page.replace(HOLE, MARKER)
 
 
