@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import requests
 import urllib3
+from requests.adapters import HTTPAdapter
 
 import sandbox
 
@@ -82,9 +84,18 @@ def plain_container(image: str, *options: str) -> Iterator[sandbox.Copy]:
         run("docker", "rm", "-f", container)
 
 
+class Undelayed(HTTPAdapter):
+    """urllib3 turns Nagle's algorithm on for proxies only, where it holds a body back for 40 ms."""
+
+    def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
+        direct = urllib3.connection.HTTPConnection.default_socket_options
+        return super().proxy_manager_for(proxy, socket_options=direct, **options)
+
+
 def http_client(proxy: str = "") -> requests.Session:
     urllib3.disable_warnings()  # A copy makes its certificates as it starts.
     client = requests.Session()
+    client.mount("http://", Undelayed())
     client.trust_env, client.verify = False, False
     client.proxies = {"http": proxy, "https": proxy} if proxy else {}
     return client

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from sandbox.recording.formats import decoded, plain
@@ -11,6 +12,7 @@ from sandbox.recording.unknown import UNKNOWN
 Item = TypeVar("Item")
 
 
+@lru_cache(maxsize=100_000)
 def _without_accents(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))

@@ -43,6 +43,7 @@ class Turn:
     own_changes: int = 0
     """How many of the database's changes are the kit's, not the app's."""
     lists: dict[object, Any] = field(default_factory=dict)
+    rows: dict[object, Any] = field(default_factory=dict)
     doubted: bool = False
 
     def keep(self, sql: str, *values: Any) -> list[sqlite3.Row]:

@@ -39,14 +39,28 @@ class _NotesDoubts(CodeGenerator):
         super().visit_For(node, frame)
         self._hole(frame)
 
+    def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
+        """The kit's functions need nothing of Jinja's, whose way of calling is slow."""
+        is_kits = isinstance(node.node, nodes.Name) and node.node.name in self.environment.kit  # type: ignore[attr-defined]
+        if not (is_kits or isinstance(node.node, nodes.EnvironmentAttribute)):
+            super().visit_Call(node, frame, forward_caller=forward_caller)
+            return
+        self.write("(")
+        self.visit(node.node, frame)
+        self.write(")(*()")
+        self.signature(node, frame)
+        self.write(")")
+
     def _hole(self, frame: Frame) -> None:
-        note = nodes.Call(nodes.EnvironmentAttribute("nothing"), [], [], None, None)
-        self.visit(nodes.Output([note]).set_environment(self.environment), frame)
+        self.writeline("if environment.doubted():")
+        self.indent()
+        self.simple_write(repr(HOLE), frame)
+        self.outdent()
 
 
 def set_up(environment: Environment, names: dict[str, Any]) -> None:
     environment.code_generator_class = _NotesDoubts
-    environment.extend(nothing=str, surely=_surely)
+    environment.extend(kit=names, doubted=_was_doubted, surely=_surely)
     environment.autoescape, environment.finalize, environment.keep_trailing_newline = (
         True,
         _shown,
@@ -66,11 +80,18 @@ def set_up(environment: Environment, names: dict[str, Any]) -> None:
 
 
 def _shown(value: Any) -> Any:
-    this = turn.get(None)
-    if this and (this.doubted or value is UNKNOWN):
-        this.doubted = False
+    if _was_doubted() or (value is UNKNOWN and turn.get(None)):
         return HOLE
     return value if isinstance(value, Markup) else plain(value).replace(HOLE, "")
+
+
+def _was_doubted() -> bool:
+    """Whether code has gone by an unknown value since this was last asked."""
+    this = turn.get(None)
+    if this is None or not this.doubted:
+        return False
+    this.doubted = False
+    return True
 
 
 def _surely(test: Any) -> bool:

@@ -26,13 +26,20 @@ class Row:
         if name in self._shape.types:
             return None
         if reference := self._shape.references.get(f"{name}_id"):
-            target = turn.get().schema[reference.target]
-            self.__dict__[name] = find(target.name, **{target.key: getattr(self, reference.column)})
+            self.__dict__[name] = _referred(reference.target, getattr(self, reference.column))
             return self.__dict__[name]
         raise AttributeError(f"{self._shape.name} has no column {name}")
 
     def __bool__(self) -> bool:
         return bool(self._cells)
+
+
+def _referred(table: str, key: Any) -> Any:
+    """Many rows of a list refer to the same few."""
+    this = turn.get()
+    if (asked := (table, key, this.db.total_changes)) not in this.rows:
+        this.rows[asked] = find(table, **{this.schema[table].key: key})
+    return this.rows[asked]
 
 
 def _matching(where: dict[str, Any]) -> str:
