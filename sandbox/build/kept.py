@@ -11,6 +11,8 @@ from itertools import islice, pairwise
 from sandbox.build.compare import Comparer
 from sandbox.build.history import History, Step, by_endpoint
 from sandbox.build.trees import values
+from sandbox.learn.asides import is_paging
+from sandbox.learn.paging import turns_page
 from sandbox.recording.calls import call_of
 from sandbox.recording.exchange import Recording
 
@@ -130,6 +132,9 @@ def _more_reads(
     for step in steps:
         questions[step.question].append(step)
     hidden = sum(all(step.n in kept for step in asked) for asked in questions.values())
+    pages = [asked[0].n for asked in questions.values() if _only_turns_page(asked[0])]
+    # A page from the middle would leave the rows after it with no known place.
+    needed = {*needed, *pages[: -(len(pages) // SHARE + 1)]}
     free = [
         asked
         for asked in list(questions.values())[1:]
@@ -143,6 +148,11 @@ def _more_reads(
     pairs.sort(key=lambda pair: (pair[1].exchange.probe, -pair[1].n))
     harmless = (b for a, b in pairs if b.n not in needed and _alike(a, b, history))
     return chosen + list(islice(harmless, max(short, 0)))
+
+
+def _only_turns_page(step: Step) -> bool:
+    inputs = call_of(step.exchange.request).inputs
+    return any(map(turns_page, inputs)) and all(map(is_paging, inputs))
 
 
 def _redirects(step: Step) -> bool:

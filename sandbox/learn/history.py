@@ -133,10 +133,13 @@ class History:
         old = [key for key in table.keys if any(not s.epoch for s in table.sightings[key])]
         counts = not table.keyless and all(counter_of(key) is not None for key in table.keys)
         highest = max((counter_of(key) or 0 for key in old), default=0) if counts else 0
+        sent = ((w.visit.inputs.get(table.key_name), w) for w in self.writes)
+        # A number that the user chose is not a counter's.
+        chosen = {plain(key) for key, write in sent if key is not None and may_create(write)}
         for key in table.keys:
             epochs = sorted({scope.epoch for scope in table.sightings[key]})
             starts = [at for at, alive in table.lives[key] if not alive]
-            older = counts and (counter_of(key) or 0) < highest and not self._was_sent(table, key)
+            older = counts and (counter_of(key) or 0) < highest and key not in chosen
             if 0 not in epochs and key not in table.renamed and not older:
                 starts += {epoch - epoch % ERA for epoch in epochs}
             for start in starts:
@@ -144,11 +147,6 @@ class History:
                 if first is not None:
                     self._attribute_creation(table, key, start, first)
             table.lives[key].sort()
-
-    def _was_sent(self, table: Table, key: str) -> bool:
-        """Whether a number may be one that the user chose, and not a counter's."""
-        sent = (w for w in self.writes if w.visit.inputs.get(table.key_name) is not None)
-        return any(plain(w.visit.inputs[table.key_name]) == key and may_create(w) for w in sent)
 
     def _attribute_creation(self, table: Table, key: str, start: int, first: int) -> None:
         writes = [w for w in self.writes if start < w.visit.epoch <= first]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -18,6 +18,9 @@ from sandbox.learn.tables import Column, Handle, Table
 from sandbox.learn.templates import Repeat, Scope
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
+
+MOST_ROWS = 200_000
+"""How many rows the lists that a search goes through may hold, all told."""
 
 
 @dataclass(frozen=True)
@@ -223,16 +226,17 @@ def _fit(
     sorting = sort_params([p for p in params if p not in roles.values()], listings)
     others = [param for param in params if param not in (*roles.values(), *sorting)]
     best: tuple[float, Query | None] = (0.0, None)
-    for order in islice(orders_of(query.table, fields, listings, *sorting), 6):
+    few = _sample(listings)
+    for order in islice(orders_of(query.table, fields, few, *sorting), 6):
         found: dict[object, list[Filter]] = {}
         for paging in pagings_of(roles, listings):
             if not patience:
                 return best
             if (cut := (paging.size, paging.shift)) not in found:
-                absent = {listing: _absent(listing, order, paging) for listing in listings}
-                found[cut] = filters_of(listings, others, fields, absent.__getitem__)
+                absent = {listing: _absent(listing, order, paging) for listing in few}
+                found[cut] = filters_of(few, others, fields, absent.__getitem__)
             trial = Query(query.table, query.parent, found[cut], order, paging)
-            trial.order = _narrowed(trial, order, listings)
+            trial.order = _narrowed(trial, order, few)
             score = _check(trial, listings) - len(trial.filters) / 1000
             best = max(best, (score, trial), key=lambda each: each[0])
             if score > 0.9985 or (score > 0.85 and not trial.misses and trial.paging.proven):
@@ -240,6 +244,17 @@ def _fit(
         if best[0] > 0.98 or (len(listings) > 40 and best[0] < 0.3):
             break
     return best
+
+
+def _sample(listings: list[Listing]) -> list[Listing]:
+    """Of a large table, so many lists of each kind are enough to search on. All are checked."""
+    kinds: dict[frozenset[str], list[Listing]] = defaultdict(list)
+    for listing in listings:
+        kinds[frozenset(listing.inputs)].append(listing)
+    step = sum(len(listing.universe) for listing in listings) // MOST_ROWS + 1
+    if step == 1:
+        return listings
+    return [x for kind in kinds.values() for x in kind[:: min(step, len(kind) // 4 + 1)]]
 
 
 def _narrowed(query: Query, order: Order, listings: list[Listing]) -> Order:

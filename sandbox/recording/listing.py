@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from sandbox.recording.formats import decoded, plain
@@ -39,7 +40,11 @@ def ordered(
     """Rows of an identity and its sort values, in order."""
     result = list(rows)
     for at, down in reversed(list(enumerate(descending, 1))):
-        result.sort(key=lambda row: sort_value(row[at], collation, nulls, down), reverse=down)
+        cell = itemgetter(at)
+        if set(map(type, map(cell, result))) <= {int, float}:
+            result.sort(key=cell, reverse=down)
+        else:
+            result.sort(key=lambda row: sort_value(row[at], collation, nulls, down), reverse=down)
     return result
 
 

@@ -80,18 +80,17 @@ def set_up(environment: Environment, names: dict[str, Any]) -> None:
 
 
 def _shown(value: Any) -> Any:
-    if _was_doubted() or (value is UNKNOWN and turn.get(None)):
+    this = turn.get(None)
+    if this and (_was_doubted() or value is UNKNOWN):
         return HOLE
     return value if isinstance(value, Markup) else plain(value).replace(HOLE, "")
 
 
 def _was_doubted() -> bool:
     """Whether code has gone by an unknown value since this was last asked."""
-    this = turn.get(None)
-    if this is None or not this.doubted:
-        return False
-    this.doubted = False
-    return True
+    this = turn.get()
+    doubted, this.doubted = this.doubted, False
+    return doubted
 
 
 def _surely(test: Any) -> bool:

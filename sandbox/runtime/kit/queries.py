@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import pairwise, product
+from itertools import compress, pairwise, product
 from math import ceil
+from operator import itemgetter
 from typing import Any
 
 from sandbox.recording.formats import compares, matches, number, plain
@@ -143,7 +144,7 @@ class Query:
             return self._unknown()
         found, size = orders[0], _whole(size)
         if after not in (None, ""):
-            start = offset_after(after, [row[0][1] for row in found])
+            start = offset_after(after, [row[-1] for row in found])
         elif (page := _whole(number)) is not None:
             start = (page - 1 - shift) * (size or (0 if page == 1 + shift else -1))
         else:
@@ -158,7 +159,7 @@ class Query:
         end = start + size if size else len(found)
         if not self._is_settled(orders, 0 if after else start, end):
             return self._unknown()
-        page = self._page([row[0] for row in found], start, size)
+        page = self._page(found, start, size)
         if size and not self._is_settled(orders, 0, len(found)):
             page.keys = UNKNOWN
         return page
@@ -169,26 +170,31 @@ class Query:
         return UNKNOWN
 
     def _is_known_up_to(self, end: Any, rows: list[Any]) -> bool:
-        return end is not UNKNOWN and self._last in [row[0][1] for row in rows[end - 1 :]]
+        return end is not UNKNOWN and self._last in [row[-1] for row in rows[end - 1 :]]
 
     def _sorted(self) -> Any:
+        """Each row is its rowid, the cells to sort by, the cells to test, and its key."""
         if any(is_unlisted(self._shape.name, *pair) for pair in [("", ""), *self._parent.items()]):
             return UNKNOWN
         fields = [field for field, _ in self._order] + [f for fs, _ in self._tests for f in fs]
         where = " AND ".join(f"{column} = ?" for column in self._parent) or "1"
-        columns = ", ".join(["rowid", self._shape.key, *fields])
+        columns = ", ".join(["rowid", *fields, self._shape.key])
         sql = f"SELECT {columns} FROM {self._shape.name} WHERE {where}"
         cursor = turn.get().db.cursor()
         cursor.row_factory = None
-        found, keys = [], 2 + len(self._order)
-        for cells in cursor.execute(sql, list(self._parent.values())):
-            if (verdict := self._passes(cells, keys)) is UNKNOWN or (
-                verdict and b"" in cells[2:keys]
-            ):
+        found, tested = (
+            cursor.execute(sql, list(self._parent.values())).fetchall(),
+            len(self._order),
+        )
+        if self._tests:
+            verdicts = [self._passes(row, 1 + tested) for row in found]
+            if any(verdict is UNKNOWN for verdict in verdicts):
                 return UNKNOWN
-            if verdict:
-                found.append((cells[:2], *cells[2:keys]))
-        return self._orders(found)
+            found = list(compress(found, verdicts))
+        cells = [list(map(itemgetter(at), found)) for at in range(1, 1 + tested)]
+        if any(b"" in column for column in cells):
+            return UNKNOWN
+        return self._orders(found, {kind for column in cells for kind in set(map(type, column))})
 
     def _passes(self, cells: tuple[Any, ...], at: int) -> Any:
         verdict = True
@@ -201,9 +207,8 @@ class Query:
             verdict, at = UNKNOWN if result is UNKNOWN else verdict, at + len(fields)
         return verdict
 
-    def _orders(self, rows: list[tuple[Any, ...]]) -> list[list[Sequence[Any]]]:
+    def _orders(self, rows: list[Any], kinds: set[type]) -> list[list[Sequence[Any]]]:
         """The rows in each order that the recording allows."""
-        kinds = {type(cell) for row in rows for cell in row[1:]}
         ways = dict.fromkeys(
             (collation if str in kinds else "binary", nulls if type(None) in kinds else "low")
             for collation, nulls in self._ways
@@ -219,23 +224,24 @@ class Query:
         younger = _younger(self._shape.name) if by_age else {}
         if self._ties_known and not younger:
             return True
-        level = {row[1:by_age] for row in rows[start:end]}
+        before = slice(1, by_age or len(self._order) + 1)
+        level = {row[before] for row in rows[start:end]}
         tied = (
-            sorted((one[0][0], other[0][0]))
+            sorted((one[0], other[0]))
             for one, other in pairwise(rows)
-            if one[1:by_age] == other[1:by_age] and one[1:by_age] in level
+            if one[before] == other[before] and one[before] in level
         )
         return all(by_age and (new not in younger or new in younger[old]) for old, new in tied)
 
-    def _page(self, every: list[tuple[int, Any]], start: int, size: int | None) -> Rows:
-        shown = [rowid for rowid, _ in every[start : None if size is None else start + size]]
+    def _page(self, every: list[Sequence[Any]], start: int, size: int | None) -> Rows:
+        shown = [row[0] for row in every[start : None if size is None else start + size]]
         chosen = "rowid IN (SELECT value FROM json_each(?))"
         sql = f"SELECT rowid AS _rowid, * FROM {self._shape.name} WHERE {chosen}"
         cells = {row["_rowid"]: dict(row) for row in turn.get().db.execute(sql, [str(shown)])}
         for row in cells.values():
             del row["_rowid"]
         rows = [Row(self._shape, cells[key], (at, len(shown))) for at, key in enumerate(shown, 1)]
-        keys = [key for _, key in every]
+        keys = list(map(itemgetter(-1), every))
         return Rows(rows, Row(self._shape, {}), keys, start, size, self._unseen)
 
 
