@@ -1,0 +1,223 @@
+"""A hotel manager at work in Label Studio: browse, filter and sort tasks, label them, and manage projects."""
+
+# The UI draws an answer in several steps: wait until the page has stopped changing.
+DRAWN = """() => new Promise(done => {
+    let timer = setTimeout(done, 400)
+    setTimeout(done, 5000)
+    new MutationObserver(() => { clearTimeout(timer); timer = setTimeout(done, 400) })
+        .observe(document.body, {subtree: true, childList: true, characterData: true})
+})"""
+
+
+def login(page):
+    page.locator("#email, .lsf-project-card").first.wait_for()
+    if page.locator("#email").count():
+        page.fill("#email", "ines@example.com")
+        page.fill("#password", "harbour-view-7")
+        page.get_by_role("button", name="Log in").click()
+    page.get_by_text("Sort each review by its mood.").wait_for()
+
+
+def asks(page, call, action, method="GET"):
+    """Do something, and wait until the answer to the call that it makes is drawn."""
+    with page.expect_response(lambda response: call in response.url and response.request.method == method):
+        action()
+    page.evaluate(DRAWN)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
+def open_projects(page):
+    asks(page, "/api/projects?ids=", link(page, "Projects").click)
+
+
+def open_project(page, title):
+    asks(page, "/api/tasks?", page.locator(".lsf-project-card").get_by_text(title, exact=True).click)
+
+
+def open_settings(page, section=None):
+    link(page, "Settings").click()
+    page.get_by_role("heading", name="General Settings").wait_for()
+    page.evaluate(DRAWN)
+    if section:
+        link(page, section).click()
+        page.get_by_role("heading", name=section).wait_for()
+        page.evaluate(DRAWN)
+
+
+def create_project(page, title, description):
+    asks(page, "/file-uploads", button(page, "Create new project").click)
+    page.fill("#project_name", title)
+    asks(page, "/api/projects/", page.locator("#project_description").click, "PATCH")
+    page.fill("#project_description", description)
+    asks(page, "/api/tasks?", button(page, "Save").click)
+
+
+def edit_project(page, title=None, description=None):
+    open_settings(page)
+    if title:
+        page.fill("[name=title]", title)
+    if description:
+        page.fill("[name=description]", description)
+    asks(page, "/api/projects/", button(page, "Save general settings").click, "PATCH")
+
+
+def instruct(page, text, show):
+    open_settings(page, "Annotation")
+    page.fill("[name=expert_instruction]", text)
+    page.get_by_role("checkbox", name="Show before labeling").set_checked(show)
+    asks(page, "/api/projects/", button(page, "Save annotation settings").click, "PATCH")
+
+
+def delete_project(page):
+    open_settings(page, "Danger Zone")
+    button(page, "Delete Project").click()
+    page.get_by_role("textbox", name="To proceed").fill("delete")
+    asks(page, "/api/projects?ids=", button(page, "Delete Project").last.click)
+
+
+def row(page, text):
+    return page.get_by_test_id("table-row").filter(has_text=text)
+
+
+def add_filter(page):
+    """A new filter starts as: text contains."""
+    button(page, "Filters").click()
+    button(page, "Add Filter").click()
+
+
+def filter_by(page, words):
+    asks(page, "/api/tasks?", lambda: page.locator(".lsf-value input").fill(words))
+
+
+def order_by(page, column, current="Order by"):
+    button(page, current).first.click()
+    asks(page, "/api/tasks?", page.locator(".lsf-menu-dm__item:visible").get_by_text(column, exact=True).click)
+
+
+def reverse(page):
+    asks(page, "/api/tasks?", button(page, "Sort descending").click)
+
+
+def delete_tasks(page, *texts):
+    for text in texts:
+        row(page, text).get_by_role("checkbox").click()
+    button(page, "Tasks Actions").click()
+    asks(page, "/delete_tasks/form", page.get_by_text("Delete Tasks", exact=True).click)
+    asks(page, "/api/dm/project?project", button(page, "Delete Tasks").click)
+
+
+def open_task(page, text):
+    asks(page, "/api/label_links", row(page, text).get_by_text(text).click)
+    page.get_by_role("checkbox", name="Praise").wait_for()
+
+
+def label(page, mood):
+    page.get_by_role("checkbox", name=mood).click()
+    asks(page, "/api/label_links", button(page, "Submit current annotation").click)
+
+
+def reopen(page, title):
+    open_projects(page)
+    open_project(page, title)
+
+
+def session(page):
+    login(page)
+    for title in (
+        "Guest reviews", "Café comment cards", "Wedding enquiries", "Spa feedback", "Bar & terrace",
+        "Chef's tasting panel", "Night desk calls",
+    ):
+        open_project(page, title)
+        open_settings(page, "Annotation")
+        open_projects(page)
+    for title, texts in (
+        ("Guest reviews", ("Staff were kind", "Breakfast ran out")),
+        ("Café comment cards", ("Coffee came cold", "Do you have oat milk")),
+    ):
+        open_project(page, title)
+        for text in texts:
+            open_task(page, text)
+        open_projects(page)
+
+    for title, searches in (
+        ("Guest reviews", ("room", "parking", "POOL")),
+        ("Café comment cards", ("soup", "coffee")),
+    ):
+        open_project(page, title)
+        add_filter(page)
+        for words in searches:
+            filter_by(page, words)
+        asks(page, "/api/tasks?", page.locator(".lsf-filterLine__remove button").click)
+        button(page, "Filters").click()
+        open_projects(page)
+    for title, first, second in (("Guest reviews", "guest", "text"), ("Wedding enquiries", "text", "guest")):
+        open_project(page, title)
+        order_by(page, first)
+        reverse(page)
+        order_by(page, second, current=first)
+        reverse(page)
+        order_by(page, "Default", current=second)
+        open_projects(page)
+
+    for title, text, mood in (
+        ("Guest reviews", "The room had a fine sea view", "Praise"),
+        ("Guest reviews", "Is there a lift", "Question"),
+        ("Café comment cards", "Queue for coffee", "Complaint"),
+    ):
+        open_project(page, title)
+        open_task(page, text)
+        label(page, mood)
+        reopen(page, title)
+        open_task(page, text)
+        open_projects(page)
+
+    for title, texts in (
+        ("Guest reviews", ("Our room smelled",)),
+        ("Wedding enquiries", ("Can you seat", "Thanks for the quick")),
+        ("Café comment cards", ("Best croissant",)),
+    ):
+        open_project(page, title)
+        delete_tasks(page, *texts)
+        open_projects(page)
+
+    for title, description in (
+        ("Gym sign-in sheet", "Who came, and when."),
+        ("Réveillon Q&A", 'Questions about the "late" dinner.'),
+        ("Porter's notebook", "Bags left for <2 hours."),
+    ):
+        create_project(page, title, description)
+        open_settings(page)
+        open_projects(page)
+
+    for current, title, description in (
+        ("Spa feedback", "Spa & sauna feedback", "Cards from the pool side too."),
+        ("Night desk calls", None, "Calls after the manager's gone home."),
+        ("Gym sign-in sheet", "Fitness room sheet", None),
+    ):
+        open_project(page, current)
+        edit_project(page, title, description)
+        reopen(page, title or current)
+        open_settings(page)
+        open_projects(page)
+
+    for title, text, show in (
+        ("Wedding enquiries", "Mark anything with a date as a question.", True),
+        ("Bar & terrace", "Prices & waiting times are <i>complaints</i>.", False),
+        ("Porter's notebook", "One label for each bag & note.", True),
+    ):
+        open_project(page, title)
+        instruct(page, text, show)
+        reopen(page, title)
+        open_settings(page, "Annotation")
+        open_projects(page)
+
+    for title in ("Car park signs", "Réveillon Q&A", "Spa & sauna feedback"):
+        open_project(page, title)
+        delete_project(page)
