@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Literal
-from urllib.parse import unquote_plus, urljoin
+from urllib.parse import quote_plus, unquote_plus, urljoin
 
 from sandbox.build.fresh import CLOCK, Fresh
 from sandbox.build.trees import NOTHING, Parting, Place, partings, tree_of
@@ -140,7 +140,7 @@ def _partings(url: str, recorded: Response, answer: Response) -> Iterator[Partin
 
 def _plain(text: str, parting: Parting) -> str:
     """Without what does not matter: how a link is encoded and ordered, how long ago it was."""
-    if LINK.search(parting.place.general):
+    if LINK.search(parting.place.general) or quote_plus(MARKER) in parting.answered:
         path, _, query = text.partition("?")
         pairs = sorted(query.split("&"), key=lambda pair: pair.partition("=")[0])
         return unquote_plus(f"{path}?{'&'.join(pairs)}")
@@ -161,7 +161,7 @@ def _changed_words(ours: str, theirs: str) -> list[tuple[str, str, str]] | None:
 
 def _fits(recorded: str, answered: str, place: str) -> bool:
     """Whether all that stands around the markers is as recorded."""
-    if LINK.search(place) and f"/{MARKER}" in answered:
+    if (LINK.search(place) and f"/{MARKER}" in answered) or f"={MARKER}" in answered:
         return True
     rest, pattern = ("".join(CLOCK.sub("0", text).split()) for text in (recorded, answered))
     first, *middle, last = pattern.split("".join(MARKER.split()))

@@ -139,3 +139,15 @@ def test_it_tells_when_a_secret_has_already_been_let_through():
     assert not secrets.stale
     secrets.learn(get("", sent=(("Authorization", "Bearer a1B2c3D4e5F6g7H8"),)))
     assert secrets.stale
+
+
+def test_a_cookie_that_is_signed_anew_with_each_answer_needs_no_rewriting():
+    secrets = Secrets(KEY)
+    for n in range(20):
+        signature = base64.b32encode(f"signature {n:05}"[::-1].encode()).decode()
+        cookie = f"sid=eyJ1c2VyIjo3LCJyb2xlIjoiYWRtaW4iLCJzaXRlIjoxfQ:{signature}; HttpOnly"
+        exchange = get({}, headers=(("Set-Cookie", cookie),))
+        secrets.learn(exchange)
+        stored = secrets.exchange(exchange).response.header("set-cookie")
+        assert not secrets.stale
+        assert signature not in stored and "eyJ1c2Vy" not in stored

@@ -146,12 +146,19 @@ class Secrets:
             elif re.search(r"\w", value) and not JWT.search(encoded(value)):
                 if found.role not in roles:
                     roles.add(found.role)
-                    self._add(Secret(value, "password" in roles, self._key))
+                    own = b"" if "password" in roles else self._own_run(value)
+                    self._add(Secret(value, "password" in roles, self._key, own))
                 if found.role == "password" and found.name:
                     self._unsent.discard(value)
                     self._fields.add((found.name, value))
                 elif found.name:
                     roles.add(f"in {found.name}")
+
+    def _own_run(self, value: str) -> bytes:
+        """A cookie that is signed anew with each answer shares most of its text with the rest."""
+        runs = WORD.findall(encoded(value))
+        free = (run for run in runs if self._by_sign.get(run[:GRAM], set()) <= {value})
+        return max(free, key=len, default=b"")
 
     def _add(self, secret: Secret) -> None:
         self._secrets[secret.value] = secret

@@ -36,6 +36,8 @@ class Secret:
     value: str
     password: bool
     key: bytes
+    own_run: bytes = b""
+    """A part that tells it from secrets like it, as a cookie's signature does."""
 
     @cached_property
     def placeholder(self) -> bytes:
@@ -48,7 +50,7 @@ class Secret:
     @cached_property
     def signs(self) -> tuple[bytes, ...]:
         """Content that holds none of these does not hold the secret. The first is never escaped."""
-        longest = max(RUN.findall(self._raw), key=len, default=self._raw)
+        longest = self.own_run or max(RUN.findall(self._raw), key=len, default=self._raw)
         inner = longest if len(longest) >= 5 else self._raw
         # At each of its three alignments, the characters that no neighbour has a part in.
         shifted = [
@@ -99,6 +101,11 @@ class Secret:
         return re.compile(runs[0] + b"".join(rest))
 
     def _replace_escaped(self, content: bytes) -> bytes:
+        if self.own_run and len(self._raw) >= 16:  # Mostly this spares compiling the pattern.
+            content = content.replace(self._raw, self.placeholder)
+            if self.own_run not in content:
+                return content
+
         def placeholder(found: re.Match[bytes]) -> bytes:
             if len(self._raw) < 16 and not _stands_alone(found):
                 return found[0]
