@@ -148,3 +148,14 @@ def test_probing_the_clinic_opens_every_patient_and_changes_nothing(clinic_recor
     assert {("GET", f"/api/patients/{n}/notes") for n in range(1, 9)} <= asked
     assert {path for method, path in asked if method != "GET"} == {"/api/search"}
     assert {e.response.status for e in probes} == {200}
+
+
+def test_a_bound_is_tried_right_on_the_nearest_value():
+    def send(asked):
+        least = int(call_of(asked).inputs["weight"])
+        rows = [{"id": n, "weight": n * 70} for n in range(1, 9) if n * 70 > least]
+        body = Body.of(json.dumps(rows).encode())
+        return Response(200, (("Content-Type", "application/json"),), body)
+
+    sent = probed(SimpleNamespace(send=send), "/api/parcels?weight=100")
+    assert "140" in [call.inputs["weight"] for call in sent]

@@ -1,12 +1,13 @@
 """Learns a copy in process, and sends it requests."""
 
 import json
+from dataclasses import replace
 from urllib.parse import urlencode
 
 from sandbox.build.emit import replica_files
 from sandbox.build.files import write_folder
 from sandbox.learn import learn
-from sandbox.recording.exchange import Body, Request
+from sandbox.recording.exchange import Body, Capture, Exchange, Recording, Request, Response
 from sandbox.runtime.responder import Responder
 
 
@@ -23,6 +24,24 @@ def request_of(method, url, fields=None):
     kind = "application/json" if as_json else "application/x-www-form-urlencoded"
     body = (json.dumps if as_json else urlencode)(fields)
     return Request(method, url, (("Content-Type", kind),), Body.of(body.encode()))
+
+
+def sent(origin, method, path, fields=None, page=None):
+    """A request from a page, where one is given."""
+    made = request_of(method, origin + path, fields)
+    return replace(made, headers=(*made.headers, *[("Referer", f"{origin}{page}")] * bool(page)))
+
+
+def recorded(client, origin, steps):
+    """What a Flask test client answers to the steps, which are arguments of `sent`."""
+    exchanges, start = [], 1_800_000_000
+    for n, step in enumerate(steps):
+        made = sent(origin, *step)
+        got = client.open(step[1], method=step[0], headers=made.headers, data=made.body.read())
+        answer = Response(got.status_code, tuple(got.headers), Body.of(got.data))
+        exchanges.append(Exchange(n, start + 9 * n, made, answer, resource="document"))
+    first, last = exchanges[0], exchanges[-1]
+    return Recording((Capture(1, first.request.url, start, last.at, tuple(exchanges), ()),))
 
 
 def ask(copy, method, path, fields=None):

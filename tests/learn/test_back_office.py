@@ -1,12 +1,9 @@
 """The habits of admin frameworks: keys in the query, return addresses, children in one cell."""
 
-from dataclasses import replace
-
 import pytest
 from flask import Flask, redirect, render_template_string, request
 
-from sandbox.recording.exchange import Body, Capture, Exchange, Recording, Response
-from tests.learn.copies import ask, learned, request_of
+from tests.learn.copies import ask, learned, recorded, sent
 
 ORIGIN = "http://office.test"
 NAMES = ["Oak chair", "Pine desk", "Elm stool", "Ash shelf", "Teak bench", "Birch bed"]
@@ -48,8 +45,8 @@ def office():
 
     @app.post("/office/part/edit/")
     def edit():
-        sent = {"name": request.form["name"], "stocked": "stocked" in request.form}
-        parts[int(request.args["id"])].update(sent)
+        typed = {"name": request.form["name"], "stocked": "stocked" in request.form}
+        parts[int(request.args["id"])].update(typed)
         return redirect("/office/part/")
 
     @app.post("/office/part/delete/")
@@ -76,23 +73,9 @@ def session():
         yield from [("POST", "/office/part/delete/", {"id": n}, page), *looks]
 
 
-def sent(method, path, fields=None, page=None):
-    made = request_of(method, ORIGIN + path, fields)
-    return replace(made, headers=(*made.headers, *[("Referer", f"{ORIGIN}{page}")] * bool(page)))
-
-
 @pytest.fixture
 def copy(tmp_path):
-    client, exchanges = office(), []
-    for n, step in enumerate(session()):
-        made = sent(*step)
-        got = client.open(step[1], method=step[0], headers=made.headers, data=made.body.read())
-        answer = Response(got.status_code, tuple(got.headers), Body.of(got.data))
-        exchanges.append(Exchange(n, 1_800_000_000 + 9 * n, made, answer, resource="document"))
-    capture = Capture(
-        1, f"{ORIGIN}/office/part/", 1_800_000_000, 1_800_001_000, tuple(exchanges), ()
-    )
-    return learned(Recording((capture,)), tmp_path)
+    return learned(recorded(office(), ORIGIN, session()), tmp_path)
 
 
 def test_a_box_that_was_never_ticked_can_be(copy):
@@ -106,13 +89,13 @@ def test_a_box_that_was_never_ticked_can_be(copy):
 
 def test_children_in_one_text_follow_a_deletion(copy):
     assert "Elm stool, Birch bed" in ask(copy, "GET", "/office/room1").text()
-    copy.answer(sent("POST", "/office/part/delete/", {"id": 3}, "/office/part/"))
+    copy.answer(sent(ORIGIN, "POST", "/office/part/delete/", {"id": 3}, "/office/part/"))
     assert "<p>Birch bed</p>" in ask(copy, "GET", "/office/room1").text()
 
 
 def test_a_write_leads_back_only_to_the_kind_of_page_that_it_was_seen_to(copy):
     def delete(n, page):
-        return copy.answer(sent("POST", "/office/part/delete/", {"id": n}, page)).response
+        return copy.answer(sent(ORIGIN, "POST", "/office/part/delete/", {"id": n}, page)).response
 
     assert delete(3, "/office/part/?desc=1").header("location") == f"{ORIGIN}/office/part/?desc=1"
     assert delete(4, "/office/room2").status == 501
