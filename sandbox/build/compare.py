@@ -10,6 +10,7 @@ from urllib.parse import quote_plus, unquote_plus, urljoin
 
 from sandbox.build.fresh import CLOCK, Fresh
 from sandbox.build.trees import NOTHING, Parting, Place, partings, tree_of
+from sandbox.learn.tokens import LAST_SEEN
 from sandbox.recording.exchange import Exchange, Request, Response
 from sandbox.recording.unknown import MARKER
 
@@ -83,7 +84,7 @@ class Comparer:
         if parting.kind not in ("value", "time ago"):
             return "not known" if parting.kind == "left out" and gaps else "different"
         place = parting.place.general
-        if CSRF.search(place) or (place, "*") in loose:
+        if CSRF.search(place) or LAST_SEEN.search(place) or (place, "*") in loose:
             return "same"
         ours, theirs = _plain(parting.recorded, parting), _plain(parting.answered, parting)
         if MARKER in theirs:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,7 +27,7 @@ class Atoms:
         frame: Frame,
         tables: list[Table],
         more: Callable[[], list[Expr]],
-        without: Column | None = None,
+        without: Collection[Column | None] = (),
     ) -> None:
         self.frame, self.tables, self._more = frame, tables, more
         self.bit = {scope: 1 << at for at, scope in enumerate(frame.scopes)}
@@ -43,7 +43,7 @@ class Atoms:
         version = (sum(len(table.columns) for table in self.tables), handles)
         if version != self._all[0]:
             found = {atom.code: atom for atom in sorted(self._atoms(), key=lambda a: -a.cost)}
-            usable = (atom for atom in found.values() if self._without not in atom.uses)
+            usable = (atom for atom in found.values() if atom.uses.isdisjoint(self._without))
             self._all = (version, sorted(usable, key=lambda atom: atom.cost))
         return self._all[1]
 

@@ -14,7 +14,7 @@ from sandbox.learn.names import (
     words_of,
 )
 from sandbox.learn.tables import Handle, Table
-from sandbox.learn.templates import Frame, Scope, Slot
+from sandbox.learn.templates import Frame, Repeat, Scope, Slot
 from sandbox.recording.formats import decoded, plain
 
 
@@ -30,9 +30,10 @@ class Catalog:
         bags = bags_of([s for s in group.slots if s is not group.key.slot], keys)
         fields = members_of(group.slots, keys)
         name = _table_name(group)
+        is_new = group.frame.scopes[0].visit.writes  # The next write may change it before a read.
         table = (
             next((t for t in self.tables if group.key.prefix in t.prefixes), None)
-            or self.by_content(bags, set(keys.values()), fields)
+            or self.by_content(bags, set(keys.values()), {} if is_new else fields)
             or self._by_name(name, set(keys.values()), fields)
             or self.new_table(name, group.key.name if group.key.name != "key" else "id")
         )
@@ -91,6 +92,7 @@ class Catalog:
             named = singular(identifier(name)) in self.named[table] and name != "row"
             known = {field for _, field in self._fields[table]}
             alike = (fields and {f for _, f in fields} <= known) or not keys & table.keys.keys()
+            alike = alike and _are_numbers(keys) == _are_numbers(table.keys)
             if named and alike and not table.keyless and not self._contradicts(table, fields):
                 return table
         return None
@@ -110,7 +112,8 @@ class Catalog:
 def sight(handle: Handle, bags: dict[str, set[str]]) -> None:
     """An answer that only echoes a key does not show that its row exists."""
     frame, table = handle.frame, handle.table
-    shown = {scope for repeat in frame.repeats for scope, items in repeat.lists.items() if items}
+    own = (repeat for repeat in frame.repeats if not _is_same_for_all(repeat))
+    shown = {scope for repeat in own for scope, items in repeat.lists.items() if items}
     for slot in () if frame.repeat else frame.slots:
         for scope, value in zip(slot.scopes, slot.values, strict=True):
             if not slot.constant and (key := handle.keys.get(scope)) and plain(value) != key:
@@ -124,6 +127,12 @@ def sight(handle: Handle, bags: dict[str, set[str]]) -> None:
             table.sightings[key].append(scope)
     for key, bag in bags.items():
         table.bags[key] |= bag
+
+
+def _is_same_for_all(repeat: Repeat) -> bool:
+    keys = repeat.frame.handles[0].keys if repeat.frame.handles else {}
+    lists = {tuple(map(keys.get, items)) for items in repeat.lists.values()}
+    return bool(keys) and len(lists) == 1 and len(repeat.lists) > 5
 
 
 def members_of(slots: Iterable[Slot], keys: dict[Scope, str]) -> dict[tuple[str, str], set[str]]:
@@ -171,6 +180,10 @@ def _item_class(frame: Frame) -> list[str]:
     nodes = list(frame.repeat.nodes.values())[:20] if frame.repeat else []
     lists = [(item[0].attr("class") or "").split() for item in nodes]
     return [word for word in lists[0] if all(word in words for words in lists)] if lists else []
+
+
+def _are_numbers(keys: Iterable[str]) -> bool:
+    return all(key.isdigit() for key in keys)
 
 
 def is_opaque(key: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from sandbox.learn import forms
 from sandbox.learn.expressions import Expr, cell_of, key_of, like, same
+from sandbox.learn.fitting import typed
 from sandbox.learn.keys import OWN_ID, Links
 from sandbox.learn.names import (
     KIT_WORDS,
@@ -71,9 +72,21 @@ def tie_rows(frame: Frame) -> None:
             inner = {
                 scope: handle.keys.get(scope) for scope in frame.scopes if handle.outer.key(scope)
             }
+            told = _telling(handle.outer, inner)
             name = singular(handle.table.name) if handle.outer.table.keyless else handle.name
-            column = _tie(handle.outer, handle.table, inner, name or singular(handle.table.name))
+            column = _tie(handle.outer, handle.table, told, name or singular(handle.table.name))
+            for scope in inner.keys() - told.keys():
+                if (key := column.at(handle.outer.key(scope) or "", scope.epoch)) is not UNKNOWN:
+                    handle.keys[scope] = plain(key)
             handle.code = f"{handle.outer.code}.{column.name.removesuffix('_id')}"
+
+
+def _telling(row: Handle, keys: dict[Scope, str | None]) -> dict[Scope, str | None]:
+    """Where the request chooses the members, one that is left out is not empty."""
+    shown = {(row.key(scope), scope.epoch) for scope, key in keys.items() if key}
+    if any(not key and (row.key(scope), scope.epoch) in shown for scope, key in keys.items()):
+        return {scope: key for scope, key in keys.items() if key}
+    return keys
 
 
 def mark_roots(tables: list[Table]) -> None:
@@ -201,7 +214,8 @@ class Store:
             )
         for key, epoch, value in cells:
             column.note(key, epoch, like(column, value))
-        return cell_of(owner, (column,), 2)
+        cell = cell_of(owner, (column,), 2)
+        return typed(cell, target) if column.reference and target.typed else cell
 
     def _reference(self, slot: Slot, target: Target, cells: Cells) -> Table | None:
         keys = {plain(value) for _, _, value in cells} - {""}

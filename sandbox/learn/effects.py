@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import product
 
 from sandbox.learn.atoms import Atoms
 from sandbox.learn.changes import (
@@ -20,6 +21,7 @@ from sandbox.learn.expressions import (
     cell_of,
     key_of,
 )
+from sandbox.learn.fitting import agrees
 from sandbox.learn.logs import entries_by_column, entries_by_kind
 from sandbox.learn.names import KIT_WORDS, identifier, singular
 from sandbox.learn.patience import Patience
@@ -29,7 +31,7 @@ from sandbox.learn.tables import Column, Handle, Rows, Table
 from sandbox.learn.targets import Target
 from sandbox.learn.templates import Frame, Outcome, Scope
 from sandbox.learn.values import new_value
-from sandbox.learn.writes import Write, bulk_of
+from sandbox.learn.writes import Write, bulk_of, is_idle
 from sandbox.recording.formats import listed, plain
 from sandbox.recording.unknown import UNKNOWN
 
@@ -54,15 +56,20 @@ class Effects:
             for h in self.named
         }
         self.visible = list(self.old.values())
+        self.unsettled: set[Column] = set()
+        """The columns that an update has left unknown, which later steps cannot go by."""
 
     def steps(self) -> list[Step]:
         steps: list[Step] = [*self._bulk(), *self._updates()]
         self.visible += self.named
+        updated = (step.values for step in steps if isinstance(step, Update))
+        self.unsettled = {c for values in updated for c in values if values[c] is UNEXPLAINED}
         made = dict.fromkeys(table for write in self.writes for table, _ in write.created)
         for table in sorted(made, key=lambda table: table.keyless):
             if not any(step.table is table for step in self._relinks()):
                 with self._or_forget(table, steps):
                     steps += self._logs(table, steps) or self._inserts(table)
+        steps += self._pointers(steps)
         steps += self._relinks()
         gone = dict.fromkeys(table for write in self.writes for table, _ in write.deleted)
         for table in sorted(gone, key=lambda table: not table.keyless):
@@ -70,7 +77,7 @@ class Effects:
                 with self._or_forget(table, steps):
                     steps += self._deletes(table)
         steps += self._unlogged(steps)
-        if all(isinstance(step, Forget) for step in steps):
+        if all(isinstance(step, Forget) for step in steps) and (steps or not is_idle(self.outcome)):
             raise NotLearned("No read showed what this write changes.")
         return steps
 
@@ -92,7 +99,7 @@ class Effects:
         self, scopes: Sequence[Scope] | None = None, without: Column | None = None
     ) -> Explainer:
         frame = Frame(list(scopes or self.scopes), handles=list(self.visible))
-        return Explainer(Atoms(frame, self.tables, list, without))
+        return Explainer(Atoms(frame, self.tables, list, {without, *self.unsettled}))
 
     def _columns(self, table: Table) -> Iterator[Column]:
         for column in table.own_columns():
@@ -203,9 +210,24 @@ class Effects:
         if values or key:
             yield Update(row, values, key)
 
+    def _pointers(self, steps: list[Step]) -> Iterator[Update]:
+        """A row may point to the one that the write has just made for it."""
+        made = [step.row for step in steps if isinstance(step, Insert) and not step.when]
+        for step in [step for step in steps if isinstance(step, Update)]:
+            values = {
+                column: key_of(row, 0)
+                for column, row in product(step.values, made)
+                if column.reference is row.table and step.values[column] is UNEXPLAINED
+                if agrees(key_of(row, 0), cells_after(column, step.row.keys))
+            }
+            if values:
+                yield Update(step.row, values)
+
     def _logs(self, table: Table, steps: list[Step]) -> list[Step]:
         """An entry for each column that the write changed."""
         made = {w.scope: [key for t, key in w.created if t is table] for w in self.writes}
+        if any(row.table is table and row.created for row in self.outcome.frame.handles):
+            return []
         for row in (s.row for s in steps if isinstance(s, Update) and s.row in self.old):
             if kinds := entries_by_column(table, made, self.old[row], row):
                 return [

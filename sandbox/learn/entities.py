@@ -6,6 +6,7 @@ from typing import Any
 from sandbox.learn.catalog import Catalog, is_opaque, members_of, sight
 from sandbox.learn.keys import (
     OWN_ID,
+    Asked,
     Group,
     Links,
     bags_of,
@@ -16,6 +17,7 @@ from sandbox.learn.keys import (
 )
 from sandbox.learn.names import (
     akin,
+    identifier,
     is_id_name,
     leaf_of,
     singular,
@@ -44,13 +46,10 @@ class Entities:
                 "html" in o.first.response.media_type and o.first.response.status in (400, 409, 422)
             )
         ]
-        asked = {
-            plain(value)
-            for outcome in outcomes
-            for visit in outcome.visits
-            for value in [*visit.path.values(), *visit.inputs.values()]
-            if type(value) in (str, int)
-        }
+        visits = [visit for outcome in outcomes for visit in outcome.visits]
+        in_paths = {value for visit in visits for value in visit.path.values()}
+        sent = (value for visit in visits for value in visit.inputs.values())
+        asked = Asked(in_paths | {plain(v) for v in sent if type(v) in (str, int)}, in_paths)
         keys = {f: key_of(f, links, asked) if f.repeat else None for r in roots for f in r.walk()}
         names = {key.name for key in keys.values() if key}
         groups = [group for frame, key in keys.items() for group in groups_of(frame, key, names)]
@@ -98,9 +97,12 @@ class Entities:
             keys = {scope: given_text(scope.visit, param) for scope in root.scopes}
             found = {h.table for h in root.handles if h.param and param[0] != "{"}
             shown = (h for h in root.handles if not (h.param or h.outer or h.table in found))
-            if handle := next((h for h in shown if _names_it(h, keys, param)), None):
+            called = self._called(param, keys)
+            if handle := next(
+                (h for h in shown if _names_it(h, keys, param, h.table is called)), None
+            ):
                 handle.param = param
-            elif table := self._table_of(root, param, keys, certain):
+            elif table := called or self._table_of(root, param, keys, certain):
                 if param[0] != "{" and any(h.table is table and h.param for h in root.handles):
                     continue
                 handle = Handle(table, root, keys, param=param)
@@ -114,6 +116,14 @@ class Entities:
                 self._named_in[scope.visit.exchange.n].append((handle.table, key))
             if param.startswith("{"):
                 handle.table.prefixes.add(prefix_of(visits[0].endpoint.path, param[1:-1]))
+
+    def _called(self, param: str, keys: dict[Scope, str]) -> Table | None:
+        """In a JSON API, `?project=7` on every request says whose rows it is about."""
+        visit, values = next(iter(keys)).visit, set(keys.values())
+        if visit.is_page or param not in dict(visit.query) or is_id_name(param) or len(values) < 2:
+            return None
+        named = (t for t in self.tables if identifier(param) in self.catalog.named[t])
+        return next((t for t in named if values <= t.keys.keys()), None)
 
     def _table_of(
         self, root: Frame, param: str, keys: dict[Scope, str], certain: bool
@@ -210,9 +220,10 @@ def _like(table: Table, key: str) -> Any:
     return int(key) if numeric and key.isdigit() and plain(int(key)) == key else key
 
 
-def _names_it(handle: Handle, keys: dict[Scope, str], param: str) -> bool:
+def _names_it(handle: Handle, keys: dict[Scope, str], param: str, by_name: bool) -> bool:
     if handle.keys == keys:
-        return param.startswith("{") or is_id_name(param) or all(map(is_opaque, keys.values()))
+        is_key = by_name or param.startswith("{") or is_id_name(param)
+        return is_key or all(map(is_opaque, keys.values()))
     by_other_column = all(
         keys[scope] in handle.table.bags[handle.keys.get(scope, "")] for scope in keys
     )

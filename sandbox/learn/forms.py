@@ -66,8 +66,12 @@ def _number_forms(texts: set[str], shown: bool) -> list[Form]:
         forms.insert(0, lambda atom: _fixed(atom, min(places), thousands, point))
     if places == {0}:
         forms += [lambda atom: plus(atom, 1), lambda atom: plus(atom, -1)]
-        forms.append(lambda atom: call(formats.count, atom, cost=3))
+        forms.append(_counted)
     return forms
+
+
+def _counted(atom: Expr) -> Expr:
+    return atom if atom.kind in ("key", "count", "position") else call(formats.count, atom, cost=3)
 
 
 def _fixed(atom: Expr, places: int, thousands: str | None, point: str) -> Expr:

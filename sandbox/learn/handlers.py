@@ -17,6 +17,7 @@ from sandbox.learn.tables import Column, Handle, Table, given_text
 from sandbox.learn.templates import Branch, Option, Outcome, Part, Repeat, Slot, parts_in
 from sandbox.learn.trees import Node
 from sandbox.learn.visits import Visit
+from sandbox.learn.writes import is_idle
 from sandbox.recording.endpoints import Endpoint
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
@@ -125,7 +126,8 @@ def finish(
     for part in parts_in(body):
         if isinstance(part, Repeat) and part.is_main and not (part.query or part.unrolled):
             raise NotLearned(f"No query gives its list of {part.frame.handles[0].table.name}.")
-    if handler.endpoint.kind == "write" and not handler.steps and not _is_query(handler):
+    is_write = handler.endpoint.kind == "write" and not _is_query(handler)
+    if is_write and not handler.steps and not is_idle(handler.usual):
         raise NotLearned("No read showed what this write changes.")
     answered = [visit for outcome in handler.outcomes for visit in outcome.visits]
     _keep_unread_inputs(handler, visits)
@@ -216,9 +218,8 @@ def _always_unknown(parts: list[Part]) -> str:
 
 def _is_query(handler: Handler) -> bool:
     """Seeing no effect does not make a POST a read: only a list or a form in answer does."""
-    return bool(handler.queries()) or (
-        not handler.usual.first.writes and not handler.usual.first.rejected
-    )
+    first = handler.usual.first
+    return bool(handler.queries()) or not (first.writes or first.rejected)
 
 
 def _columns(handler: Handler) -> dict[str, Column]:
@@ -241,8 +242,8 @@ def _columns(handler: Handler) -> dict[str, Column]:
             for row in (row for row in handler.rows if row in expr.uses and expr.kind == "key"):
                 if row.param and row.param[0] != "{" and None in column.values():
                     found[row.param] = column
-            whole = not re.search(r"\b(text|slug|lookup)\(", expr.code) or (
-                len(expr.parts) < 2 and expr.code.startswith("text(")
+            whole = not re.search(r"\b(text|slug|lookup|count)\(", expr.code) or (
+                len(expr.parts) < 2 and expr.code.startswith("text(") and "count(" not in expr.code
             )
             if len(expr.flows) == 1 and whole and (name := next(iter(expr.flows)))[0] != "{":
                 found.setdefault(name, column)

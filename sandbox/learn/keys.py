@@ -20,6 +20,14 @@ OWN_ID = ("id", "_id", "uuid", "pk", "guid")
 KEY_WORDS = ("key", "slug", "code", "number", "sku", "handle", "ref", "name", "username")
 
 
+@dataclass(frozen=True)
+class Asked:
+    """The values that came in requests."""
+
+    anywhere: set[str]
+    in_paths: set[str]
+
+
 class Links:
     """Reads the record that a link leads to from the endpoints' path patterns."""
 
@@ -76,8 +84,8 @@ class Group:
     """The JSON object that it is, if it is shown inside another record."""
 
 
-def key_of(frame: Frame, links: Links, asked: set[str]) -> View | None:
-    """The view that identifies the frame's items wherever they show. `asked` came in requests."""
+def key_of(frame: Frame, links: Links, asked: Asked) -> View | None:
+    """The view that identifies the frame's items wherever they show."""
     if frame.repeat and frame.repeat.length:
         return None
     views = [
@@ -96,7 +104,7 @@ def _variety(view: View) -> float:
     return len(set(view.values.values())) * (1.5 if view.prefix else 1)
 
 
-def views_of(slot: Slot, links: Links, asked: set[str]) -> Iterator[View]:
+def views_of(slot: Slot, links: Links, asked: Asked) -> Iterator[View]:
     if not all(type(value) in (str, int) and value != "" for value in slot.values):
         return
     whole = dict(zip(slot.scopes, slot.values, strict=True))
@@ -105,7 +113,7 @@ def views_of(slot: Slot, links: Links, asked: set[str]) -> Iterator[View]:
             yield View(slot, whole, slot.name, rank)
         return
     if slot.place.kind == "link":
-        yield from _link_views(slot, links, asked)
+        yield from _link_views(slot, links)
     if slot.place.kind == "control" and slot.place.field and slot.place.field.tag == "select":
         return
     if slot.place.kind == "attribute" and slot.place.field and slot.place.field.tag == "select":
@@ -119,7 +127,7 @@ def views_of(slot: Slot, links: Links, asked: set[str]) -> Iterator[View]:
             yield View(slot, {s: tokens[v][at] for s, v in whole.items()}, "id", 2)
 
 
-def _json_rank(slot: Slot, asked: set[str]) -> int | None:
+def _json_rank(slot: Slot, asked: Asked) -> int | None:
     depth = len(slot.place.objects)
     if slot.name.lower() in OWN_ID or (
         slot.name == "key" and all(map(ID.fullmatch, map(str, slot.values)))
@@ -127,22 +135,22 @@ def _json_rank(slot: Slot, asked: set[str]) -> int | None:
         return depth
     last = words_of(slot.name)[-1:]
     values = set(map(str, slot.values))
-    comes_back = len(values & asked) >= min(2, len(values))
+    comes_back = len(values & asked.anywhere) >= min(2, len(values))
     if is_id_name(slot.name):
         return depth + (0 if comes_back else 2)
-    if last and last[0] in KEY_WORDS and comes_back and not _is_pair(slot):
+    is_entry = _is_pair(slot) and len(values & asked.in_paths) < 2
+    if last and last[0] in KEY_WORDS and comes_back and not is_entry:
         return depth + 1 + (last[0] == "name")
     heads = described(slot.place.frame)[:1] == [slot]
-    if heads and isinstance(slot.values[0], str) and len(values & asked) > max(3, len(values) / 2):
-        return None if _is_pair(slot) else depth + 3
-    return None
+    often = len(values & asked.anywhere) > max(3, len(values) / 2)
+    return depth + 3 if heads and often and type(slot.values[0]) is str and not is_entry else None
 
 
 def _is_pair(slot: Slot) -> bool:
     return any(other.name.lower() == "value" for other in slot.place.frame.slots)
 
 
-def _link_views(slot: Slot, links: Links, asked: set[str]) -> Iterator[View]:
+def _link_views(slot: Slot, links: Links) -> Iterator[View]:
     addresses = {
         scope: value if value.startswith("/") else urljoin(scope.visit.call.path, value)
         for scope, value in zip(slot.scopes, slot.values, strict=True)

@@ -45,7 +45,15 @@ class Nesting:
 
     def _order_root_handles(self, root: Frame) -> None:
         """The row that an answer is about comes first: shown whole, or last in the path."""
-        root.handles.sort(key=lambda h: (h.outer is not None, not _owns_slots(h), h.param is None))
+        members = {slot.name for repeat in root.repeats for slot in repeat.frame.slots}
+        root.handles.sort(
+            key=lambda h: (
+                h.outer is not None,
+                not _owns_slots(h),
+                h.param is None,
+                not (h.param and (h.param[0] == "{" or h.param in members)),
+            )
+        )
         main = root.handles[0] if root.handles else None
         for handle in root.handles[1:]:
             if main and not handle.param and not handle.outer and not _owns_slots(main):
@@ -78,7 +86,11 @@ class Nesting:
         linked = (parent.table, singular(member.table.name)) in (
             (t.owner, t.scoped_by) for t in self.catalog.tables
         )
-        if ((shared and differ) or (linked and repeat.place.kind == "json")) and not (
+        if shared and differ and _is_standing(repeat, member, parent):
+            frame.handles.clear()  # It is kept whole, as a cell of its parent.
+            for slot in frame.slots:
+                slot.owner = None
+        elif ((shared and differ) or (linked and repeat.place.kind == "json")) and not (
             repeat.place.field and repeat.place.field.tag == "select"
         ):
             member.outer = self._add_owned(frame, repeat, member.keys, None, member.table)
@@ -136,6 +148,18 @@ def parent_of(repeat: Repeat) -> Handle | None:
             if slot.owner and slot.place.objects[-1:] == (holder,):
                 return slot.owner
     return next((f.handles[0] for f in frame.chain() if f.handles), None)
+
+
+def _is_standing(repeat: Repeat, member: Handle, parent: Handle) -> bool:
+    """Whether it lists things with no address of their own, and never changed for one parent."""
+    visit = repeat.frame.scopes[0].visit
+    if repeat.place.kind != "json" or member.table.prefixes or visit.call.operation:
+        return False
+    if repeat.place.frame.repeat or _owns_slots(parent) or not repeat.unrolled:
+        return False
+    [whole] = (part for part in repeat.unrolled if isinstance(part, Slot))
+    seen = {(parent.key(s), plain(v)) for s, v in zip(whole.scopes, whole.values, strict=True)}
+    return len(seen) == len({key for key, _ in seen})
 
 
 def _owns_slots(handle: Handle) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from math import ceil
@@ -69,6 +69,8 @@ class Query:
     """Inputs with values under which it did not give what was recorded."""
     misses: int = 0
     extent: Extent | None = None
+    apart: Collection[Scope] = ()
+    """Where it followed a setting that was not learned."""
     name: str = ""
     variable: str = ""
     code: str = ""
@@ -143,6 +145,9 @@ class Query:
         return replace(result, total=result.total + (self.extent.unseen or 1))
 
     def result(self, scope: Scope) -> Result | None:
+        sent = ((name, plain(value)) for name, value in scope.visit.inputs.items())
+        if scope in self.apart or (self.refused and not self.refused.isdisjoint(sent)):
+            return None
         asked = (
             scope.visit
             if self.filters
@@ -160,13 +165,16 @@ class Query:
         return self._results[place]
 
 
-def query_of(repeat: Repeat, tables: list[Table], patience: Patience) -> Query | None:
+def query_of(
+    repeat: Repeat, tables: list[Table], patience: Patience, apart: Collection[Scope] = ()
+) -> Query | None:
     own = repeat.frame.handles[0]
     fields = fields_of(own.table, tables)
     seen = {s: tuple(own.keys[item] for item in items) for s, items in repeat.lists.items()}
     # Where the block around the list was left out, the list was probably empty.
     hidden = {scope: () for scope in repeat.place.frame.scopes if scope not in seen}
     best: tuple[float, Query | None] = (0.0, None)
+    seen = {scope: keys for scope, keys in seen.items() if scope not in apart}
     for lists in [seen | hidden, seen] if hidden else [seen]:
         for parent in _parents(repeat, own):
             query = Query(own.table, parent)

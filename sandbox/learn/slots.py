@@ -107,7 +107,7 @@ class Slots:
         frame = slot.place.frame
         if slot.owner and slot.owner.table.keyless and slot.place.kind != "json":
             tie = next((c for c in slot.owner.table.columns.values() if c.listed), None)
-            return Atoms(replace(frame, parent=None), self.store.tables, list, tie)
+            return Atoms(replace(frame, parent=None), self.store.tables, list, [tie])
         return self.atoms(frame)
 
     def settle_counts(self) -> None:

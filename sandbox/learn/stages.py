@@ -35,6 +35,7 @@ from sandbox.learn.queries import Query, query_of
 from sandbox.learn.ranks import rank_by_lists, unsorted_lists
 from sandbox.learn.recency import is_by_coarse_clock, recency_columns
 from sandbox.learn.records import doubt_empty_references, share_records
+from sandbox.learn.settings import settings_of
 from sandbox.learn.slots import Slots
 from sandbox.learn.steps import NotLearned
 from sandbox.learn.tables import Table, given
@@ -231,7 +232,7 @@ class Learner:
                 break
             query = query_of(repeat, self.tables, self.patience)
             if query is None or is_by_coarse_clock(query):
-                query = self._by_recency(repeat) or query
+                query = self._by_recency(repeat) or query or self._until_set(repeat)
             if query:
                 repeat.query = query
                 query.lengths = {s: len(repeat.lists.get(s, ())) for s in repeat.place.frame.scopes}
@@ -257,6 +258,17 @@ class Learner:
         ):
             query = query_of(repeat, self.tables, self.patience)
             if query and query.order and query.order.default[0][0].column is column:
+                return query
+        return None
+
+    def _until_set(self, repeat: Repeat) -> Query | None:
+        for outcome, apart in settings_of(repeat, self.history.writes):
+            if len(apart) < len(repeat.lists) and (
+                query := query_of(repeat, self.tables, self.patience, apart)
+            ):
+                query.apart, endpoint = apart, outcome.first.endpoint
+                self.handlers[:] = [h for h in self.handlers if h.endpoint is not endpoint]
+                self.open[endpoint.id] = f"How it changes lists of {query.table.name} is unknown."
                 return query
         return None
 

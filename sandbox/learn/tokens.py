@@ -2,20 +2,23 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 from sandbox.learn import forms
-from sandbox.learn.expressions import Expr, constant, input_of, literal
+from sandbox.learn.expressions import NOW, Expr, call, constant, input_of, literal
 from sandbox.learn.names import TOKEN_NAME
 from sandbox.learn.targets import Target
 from sandbox.learn.templates import Outcome, Slot
+from sandbox.recording import times
 
+LAST_SEEN = re.compile(r"(?i)\blast_?(activ|seen|request|access)")
 RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.:#|-]{8,}")
 
 
 def settle_tokens(outcomes: list[Outcome]) -> None:
     for frame in (frame for outcome in outcomes for frame in outcome.frame.walk()):
         for slot in frame.slots:
-            slot.expr = _echo(slot) or _token(slot)
+            slot.expr = _echo(slot) or _token(slot) or _last_seen(slot)
         frame.slots = [slot for slot in frame.slots if slot.expr is None]
 
 
@@ -36,6 +39,17 @@ def _echo(slot: Slot) -> Expr | None:
         if named and all(scope.visit.inputs.get(name) == value for scope, value in pairs):
             return input_of(name)
     return None
+
+
+def _last_seen(slot: Slot) -> Expr | None:
+    """When the user was last active, which the app moves on now and then, with no write."""
+    if slot.place.kind != "json" or slot.constant or not LAST_SEEN.search(slot.name):
+        return None
+    form = forms.time_form(list(slot.values[:20]))
+    if not form or any(scope.size > 1 for scope in slot.scopes):  # Others are not active now.
+        return None
+    shown = dict(zip(slot.scopes, slot.values, strict=True))
+    return replace(call(times.stamp, NOW, form, cost=0), at=shown.get)
 
 
 def _token(slot: Slot) -> Expr | None:

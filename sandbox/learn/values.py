@@ -77,7 +77,16 @@ def new_value(
         found = _follows_old(target, was, found)
     if found and found.kind == "constant" and not _may_be_default(found, target, column):
         found = None
-    return found or _fresh_token(target) or UNEXPLAINED
+    return found or _fresh_token(target) or _unknown_if_sent(inputs, column, target, was)
+
+
+def _unknown_if_sent(inputs: list[Expr], column: Column, target: Target, was: Expr | None) -> Expr:
+    """What the app makes of an input may be unknown, and yet the cell stays without it."""
+    for name in (atom.name for atom in inputs if was and same_name(atom.name, column.origin)):
+        unsent = target.where([name not in scope.visit.inputs for scope in target.scopes])
+        if was and unsent.scopes and _holds(was, unsent):
+            return either(if_sent(name), UNEXPLAINED, was)
+    return UNEXPLAINED
 
 
 def _is_box(atom: Expr, column: Column) -> bool:
@@ -126,7 +135,7 @@ def _readings(atom: Expr, column: Column, held: Target) -> Iterator[Expr]:
     if kinds <= {str, dict}:
         empty_is_null = None in held.values and "" not in held.values
         yield call(formats.otherwise, atom, None) if empty_is_null else atom
-        yield call(formats.trimmed, atom)
+        yield from (call(form, atom) for form in (formats.trimmed, formats.tidied))
 
 
 def _ways(

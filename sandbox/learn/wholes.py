@@ -70,10 +70,17 @@ def _shown(visits: Sequence[Visit]) -> dict[str, dict[str, Any]]:
     return found
 
 
+def _is_document(value: Any) -> bool:
+    """Whether it is a list of objects that hold more objects."""
+    items = value if isinstance(value, list) else []
+    members = (member for item in items if isinstance(item, dict) for member in item.values())
+    return any(isinstance(member, dict) for member in members)
+
+
 def _objects(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     """The objects inside a value, and the strings that hold JSON, by dotted name."""
     is_encoded = isinstance(value, str) and value.startswith(('{"', '[{"'))
-    if name and (is_encoded or (isinstance(value, dict) and value)):
+    if name and (is_encoded or (isinstance(value, dict) and value) or _is_document(value)):
         yield name, value
     members = dict(enumerate(value)) if isinstance(value, list) else value
     for key, member in members.items() if isinstance(members, dict) else ():

@@ -70,3 +70,12 @@ def may_create(write: Write) -> bool:
     said = set(words_of(f"{write.visit.call.path} {write.visit.call.operation}"))
     plain_post = write.visit.call.method in ("POST", "PUT") and not said & (DELETING | {"update"})
     return plain_post or write.visit.response.status == 201
+
+
+def is_idle(outcome: Outcome) -> bool:
+    """Whether a write is a formality: sent empty for several rows, and answered alike."""
+    inputs = [value for visit in outcome.visits for value in visit.inputs.values()]
+    rows = {visit.call.path for visit in outcome.visits}
+    answers = {visit.response.body.digest for visit in outcome.visits}
+    is_json = "json" in outcome.first.response.media_type
+    return is_json and len(rows) > 2 and len(answers) == 1 and bool(inputs) and not any(inputs)

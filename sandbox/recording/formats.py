@@ -178,6 +178,14 @@ def trimmed(value: Any) -> str:
 
 
 @spreading
+def tidied(value: Any) -> Any:
+    """A text as it is, but a decimal number without its last zeros."""
+    if found := re.fullmatch(r"(-?(?:0|[1-9]\d*)\.\d+?)0*", plain(value)):
+        return found[1]
+    return value
+
+
+@spreading
 def slug(value: Any) -> str:
     letters = unicodedata.normalize("NFKD", plain(value)).encode("ascii", "ignore").decode()
     return re.sub(r"[^a-z0-9]+", "-", letters.lower()).strip("-")

@@ -64,7 +64,7 @@ def _language(name: str, value: str) -> Sequence[tuple[str, Any]]:
 
 
 def nested(inputs: Mapping[str, Any], name: str) -> Any:
-    """The object that stood under a dotted name before it was opened, or None."""
+    """What stood under a dotted name before it was opened, or None."""
     value: Any = inputs
     for step in name.split("."):
         if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
@@ -73,7 +73,8 @@ def nested(inputs: Mapping[str, Any], name: str) -> Any:
             value = value.get(step)
         else:
             return None
-    return value if isinstance(value, dict) else None
+    opened = value if isinstance(value, list) else [value]
+    return value if any(isinstance(item, dict) for item in opened) else None
 
 
 def sort_keys(value: Any, direction: Any = None) -> list[tuple[str, bool]]:

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import dropwhile
 from typing import Any
 
 from sandbox.recording.unknown import spreading
@@ -23,9 +24,9 @@ STAMP = re.compile(
 )
 SPAN = re.compile(
     r"just now|(?:less than |about |over |almost |half )?(?:an?|\d+)\s"
-    r"(?:second|minute|hour|day|week|month|year)s?\b(?: ago)?"
+    r"(?:second|minute|hour|day|week|month|year)s?\b(?:, \d+\xa0[a-z]+)?(?: ago)?"
 )
-SPAN_STYLES = ("rounded", "whole", "whole with months", "whole with weeks")
+SPAN_STYLES = ("rounded", "whole", "whole with months", "whole with weeks", "two units")
 
 
 @spreading
@@ -86,11 +87,25 @@ def span(since: float | None, until: float, style: str, ending: str = "", fresh:
         return fresh
     if style == "rounded":
         return _rounded(int(seconds / 60 + 0.5)) + ending
+    if style == "two units":
+        return _in_two_units(int(seconds // 60)) + ending
     units = {"minute": 60, "hour": 3600, "day": 86400}
     units |= {"week": 7 * 86400} if "weeks" in style else {}
     units |= {"month": 30 * 86400, "year": 365 * 86400} if "with" in style else {}
     name = next((name for name in reversed(units) if seconds >= units[name]), "minute")
     return _several(int(seconds // units[name]), name) + ending
+
+
+def _in_two_units(minutes: int) -> str:
+    """The largest unit and the next, each kept to its number by a no-break space."""
+    if minutes >= 28 * 1440:
+        raise ValueError(minutes)  # Months go by the calendar.
+    amounts = {}
+    for unit, length in (("week", 10080), ("day", 1440), ("hour", 60), ("minute", 1)):
+        amounts[unit], minutes = divmod(minutes, length)
+    shown = list(dropwhile(lambda unit: not amounts[unit], amounts))[:2]
+    parts = [_several(amounts[unit], unit) for unit in shown if amounts[unit]] or ["0 minutes"]
+    return ", ".join(part.replace(" ", "\xa0") for part in parts)
 
 
 def _rounded(minutes: int) -> str:

@@ -71,6 +71,8 @@ def test_no_moment_is_not_an_unknown_one():
         (70 * DAY, "whole", "70 days"),
         (70 * DAY, "whole with months", "2 months"),
         (20 * DAY, "whole with weeks", "2 weeks"),
+        (20 * DAY, "two units", "2\xa0weeks, 6\xa0days"),
+        (DAY + 5 * MINUTE, "two units", "1\xa0day"),
     ],
 )
 def test_spans(seconds, style, words):

@@ -16,8 +16,11 @@ def bounds(known: Knowledge) -> Iterator[Ask]:
         if use.slot.in_path or arranges(use.slot.name) or is_key(use):
             continue
         for seen in [seen for seen in use.reads if not seen.probe and seen.answer.rows > 2][-1:]:
-            if (bound := _amount(seen.ask.slots[use.slot])) is not None:
-                edges = (_edge(cells, bound) for cells in seen.answer.columns.values())
+            if (bound := _amount(typed := seen.ask.slots[use.slot])) is not None:
+                columns = seen.answer.columns.values()
+                # An app may ignore 2.5 where it wants a whole number.
+                alike = (c for c in columns if set(map(_form, c)) == {_form(typed)})
+                edges = (_edge(cells, bound) for cells in alike)
                 nearest = sorted(filter(None, edges))[:MOST_COLUMNS]
                 yield from use.asking([cell for _, cell in nearest])
 
@@ -28,6 +31,10 @@ def _edge(cells: list[str], bound: float) -> tuple[float, str] | None:
     if len(gaps) < max(len(set(cells)), 2) or min(gaps.values()) <= 0 <= max(gaps.values()):
         return None
     return min((abs(gap), cell) for cell, gap in gaps.items())
+
+
+def _form(text: str) -> str:
+    return re.sub(r"\d+", "0", text)
 
 
 def _amount(text: str) -> float | None:

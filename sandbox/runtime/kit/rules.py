@@ -103,11 +103,14 @@ class Moment:
 def accept(rules: Mapping[str, Rule] | None = None) -> None:
     """Refuses an input that has no rule, or that breaks its rule."""
     inputs, rules = turn.get().inputs, rules or {}
+    opened = {name[:at] for name in rules for at, letter in enumerate(name) if letter == "."}
+    wholes = tuple(f"{name}." for name in rules if name not in opened or rules[name] is ANY)
     for name in inputs.keys() - rules.keys():
-        if not any(name.startswith(f"{whole}.") and rules[whole] is ANY for whole in rules):
+        if not name.startswith(wholes):
             refuse(f"The input {name!r} was never recorded here.")
     for name, rule in rules.items():
-        if rule is not ANY and ((value := inputs.get(name)) is UNKNOWN or not rule.allows(value)):
+        value = inputs.get(name) if name in opened else inputs[name]
+        if rule is not ANY and (value is UNKNOWN or not rule.allows(value)):
             refuse(f"The recording does not show what the app does with {name} = {inputs[name]!r}.")
 
 
