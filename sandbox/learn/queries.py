@@ -316,10 +316,12 @@ def _check(query: Query, listings: list[Listing]) -> float:
     # A filter that fails for one value cannot be trusted with others, unless the app only balked.
     failing = {name for name, _ in refused}
     query.filters = [each for each in query.filters if each.param not in failing]
-    query.refused = frozenset(
-        refused
-        | {pair for pair in fine if pair[0] in failing and _filtered(pair[0], results, query)}
-    )
+    tally = Counter(name for name, _ in refused)
+    tally.subtract(name for name, _ in fine)
+    # Where most values of an input fail, the others came out right by chance.
+    lost = {name for name in failing if tally[name] > 1 and not _arranges(name, query)}
+    lost |= {name for name in failing if _filtered(name, results, query)}
+    query.refused = frozenset(refused | {pair for pair in fine if pair[0] in lost})
     more = any(result and result.more for result in results.values())
     query.paging = replace(query.paging, proven=more)
     if not more and not query.paging.size_param:
@@ -336,6 +338,9 @@ def _pairs(listing: Listing) -> frozenset[tuple[str, str]]:
 def _filtered(name: str, results: Mapping[Listing, Result | None], query: Query) -> bool:
     """Whether lists with this input come out otherwise now that its filter is gone."""
     using = (x for x in results if x.given(name) is not None)
-    is_order = query.order is not None and name in (query.order.param, query.order.direction)
-    is_paging = name in (query.paging.param, query.paging.size_param)
-    return not is_order and not is_paging and any(query.run(x) != results[x] for x in using)
+    return not _arranges(name, query) and any(query.run(x) != results[x] for x in using)
+
+
+def _arranges(name: str, query: Query) -> bool:
+    sorting = (query.order.param, query.order.direction) if query.order else ()
+    return name in (*sorting, query.paging.param, query.paging.size_param)

@@ -77,15 +77,20 @@ def new_value(
         found = _follows_old(target, was, found)
     if found and found.kind == "constant" and not _may_be_default(found, target, column):
         found = None
-    return found or _fresh_token(target) or _unknown_if_sent(inputs, column, target, was)
+    return found or _fresh_token(target) or _in_part(inputs, column, target, was)
 
 
-def _unknown_if_sent(inputs: list[Expr], column: Column, target: Target, was: Expr | None) -> Expr:
-    """What the app makes of an input may be unknown, and yet the cell stays without it."""
-    for name in (atom.name for atom in inputs if was and same_name(atom.name, column.origin)):
-        unsent = target.where([name not in scope.visit.inputs for scope in target.scopes])
-        if was and unsent.scopes and _holds(was, unsent):
-            return either(if_sent(name), UNEXPLAINED, was)
+def _in_part(inputs: list[Expr], column: Column, target: Target, was: Expr | None) -> Expr:
+    """The app may clean an input in an unknown way, and leave the cell as it was without it."""
+    for atom in (atom for atom in inputs if same_name(atom.name, column.origin)):
+        has = [atom.name in scope.visit.inputs for scope in target.scopes]
+        sent, unsent = target.where(has), target.where([not each for each in has])
+        simple = call(formats.if_simple, atom)
+        value = simple if sent.scopes and _holds(simple, sent) else UNEXPLAINED
+        if not unsent.scopes:
+            return value
+        if was and _holds(was, unsent):
+            return either(if_sent(atom.name), value, was)
     return UNEXPLAINED
 
 

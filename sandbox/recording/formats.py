@@ -186,6 +186,12 @@ def tidied(value: Any) -> Any:
 
 
 @spreading
+def if_simple(value: Any) -> Any:
+    """A text that has nothing for the app to clean up. What it makes of any other is unknown."""
+    return UNKNOWN if re.search(r"""[&<>"\n]|^\s|\s$""", plain(value)) else value
+
+
+@spreading
 def slug(value: Any) -> str:
     letters = unicodedata.normalize("NFKD", plain(value)).encode("ascii", "ignore").decode()
     return re.sub(r"[^a-z0-9]+", "-", letters.lower()).strip("-")

@@ -38,6 +38,7 @@ class Data:
         replica.db.execute("PRAGMA user_version = 1")  # SQLite cannot serialize an empty database.
         self.recorded = self._baseline = replica.snapshot()
         self._signs: list[_Sign] | None = None
+        self._changed: list[str] = []
         self._resized: list[str] = []
         self._names: dict[str, tuple[list[str], tuple[str, ...]]] = {}
 
@@ -52,15 +53,26 @@ class Data:
     def diff(self) -> tables.Diff:
         return tables.diff_of(self._baseline, self.replica.snapshot())
 
-    def outdates(self, response: Response, endpoint: str = "") -> str | None:
-        """The table whose changes a recorded answer would fail to show, if there is one."""
+    def outdates(
+        self, response: Response, endpoint: str = "", fullest: Response | None = None
+    ) -> str | None:
+        """The table whose changes a recorded answer would fail to show, if there is one.
+
+        Where the answer is a part of a list, any row may have moved into it. The endpoint's
+        `fullest` answer tells which table's rows those are.
+        """
         if self._signs is None:
             diff = tables.diff_of(self.recorded, self.replica.snapshot())
             self._signs = [sign for table in diff for sign in self._signs_of(table, diff)]
+            self._changed = list(diff)
             self._resized = [t for t, rows in diff.items() if rows["added"] or rows["removed"]]
         if COUNT.search(endpoint):
             about = (t for t in self._resized if t.lower().removesuffix("s") in endpoint.lower())
             if table := next(about, None):
+                return table
+        for table in self._changed if fullest and fullest.body.size <= COMPARED_BYTES else ():
+            listed = self._names_of(table)[1]
+            if fullest and _Sign(table, listed, enough=2).shows_in(fullest.body.read()):
                 return table
         if not self._signs or response.body.size > COMPARED_BYTES:
             return None

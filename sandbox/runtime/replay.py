@@ -34,8 +34,11 @@ class Replay:
         if found is None or found.response is None:
             raise NoAnswer("This was recorded, but only while the app held other data than now.")
         if self.data and not self.position.epochs:
-            endpoint = self.catalog.endpoint_of[found.n].id
-            if table := self.data.outdates(found.response, endpoint):
+            endpoint = self.catalog.endpoint_of[found.n]
+            is_part = self.catalog.calls[found.n].inputs and "{" not in endpoint.path
+            answers = (e.response for e in endpoint.exchanges if is_part and e.response)
+            fullest = max(answers, key=lambda answer: answer.body.size, default=None)
+            if table := self.data.outdates(found.response, endpoint.id, fullest):
                 raise NoAnswer(f"The recorded answer is about {table}, which has changed since.")
         return found
 

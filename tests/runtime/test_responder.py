@@ -249,6 +249,14 @@ def test_a_read_seen_once_is_refused_when_it_shows_a_table_that_changed(handling
     assert ask(handling, "DELETE /notes/1") == 501
 
 
+def test_a_search_that_found_nothing_is_refused_once_its_table_changed(tmp_path):
+    searches = [seen("GET /find?q=a", START), seen("GET /find?q=new", {"found": []})]
+    copy = Responder(recording([*searches, *notes_history()]), replica(tmp_path, NOTES))
+    assert ask(copy, "GET /find?q=new") == {"found": []}
+    ask(copy, "POST /notes", sends={"text": "New"})
+    assert ask(copy, "GET /find?q=new") == 501
+
+
 def test_a_replayed_write_is_not_hidden_by_a_handler_that_missed_it(handling):
     ask(handling, "POST /notes", sends={"text": "Water the fern"})
     assert ask(handling, "DELETE /notes/1") == {"ok": True}
