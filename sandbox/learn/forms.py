@@ -202,6 +202,7 @@ def spans(target: Target, since: Expr) -> Iterator[Expr]:
                 return times.span(start, now, style)
             ends = (max(now + lag, start) for lag in (0, -60, -30, SLACK))
             readings = [times.span(start, end, style, ending, fresh) for end in ends]
-            return recorded[scope] if recorded.get(scope) in readings else readings[0]
+            known = [reading for reading in readings if reading is not UNKNOWN]
+            return recorded[scope] if recorded.get(scope) in known else readings[0]
 
         yield replace(exact, at=at)

@@ -14,6 +14,7 @@ from sandbox.learn.expressions import UNEXPLAINED, Expr, call, constant, like
 from sandbox.learn.fills import fill_cells
 from sandbox.learn.fitting import agrees, assumed
 from sandbox.learn.keys import described
+from sandbox.learn.mishaps import confined
 from sandbox.learn.names import akin, is_id_name, words_of
 from sandbox.learn.patience import Patience
 from sandbox.learn.queries import Query
@@ -135,6 +136,11 @@ class Slots:
             return constant(slot.values[0]) if slot.constant and not target.few else UNEXPLAINED
         if slot.constant and _is_offer(slot):
             return constant(slot.values[0])
+        with confined(f"a value in {slot.scopes[0].visit.endpoint.id}"):
+            return self._search(slot, target)
+        return UNEXPLAINED
+
+    def _search(self, slot: Slot, target: Target) -> Expr:
         atoms = self.atoms(slot.place.frame)
         found = (
             self._test(slot, target) if slot in self.options else Explainer(atoms).settle(target)

@@ -25,6 +25,7 @@ from sandbox.learn.keys import Links
 from sandbox.learn.links import note_dropped_blanks
 from sandbox.learn.list_atoms import neighbour_atoms, place_atom, query_atoms
 from sandbox.learn.memory import find_memories
+from sandbox.learn.mishaps import confined
 from sandbox.learn.model import Model, starting_table
 from sandbox.learn.names import handler_name, identifier
 from sandbox.learn.options import option_tables
@@ -92,7 +93,7 @@ class Learner:
         self._find_queries()
         self._atoms.clear()
         for outcome in self.outcomes:
-            _unroll(outcome.frame)
+            _unroll(outcome.frame, self.history.writes)
         slots.collect()
         slots.settle_rest(
             lambda slot: slot.scopes[0].visit.writes or slot.scopes[0].visit.endpoint.kind == "read"
@@ -230,10 +231,7 @@ class Learner:
         for repeat in sorted(repeats, key=lambda repeat: len(repeat.frame.scopes) > 2000):
             if not self.patience:
                 break
-            query = query_of(repeat, self.tables, self.patience)
-            if query is None or is_by_coarse_clock(query):
-                query = self._by_recency(repeat) or query or self._until_set(repeat)
-            if query:
+            if query := self._query_of(repeat):
                 repeat.query = query
                 query.lengths = {s: len(repeat.lists.get(s, ())) for s in repeat.place.frame.scopes}
                 self._queries.append(query)
@@ -251,6 +249,14 @@ class Learner:
             elif query.extent:
                 allow_for_unseen(query)
             self._name(query, repeat)
+
+    def _query_of(self, repeat: Repeat) -> Query | None:
+        with confined(f"a list in {repeat.frame.scopes[0].visit.endpoint.id}"):
+            query = query_of(repeat, self.tables, self.patience)
+            if query is None or is_by_coarse_clock(query):
+                return self._by_recency(repeat) or query or self._until_set(repeat)
+            return query
+        return None
 
     def _by_recency(self, repeat: Repeat) -> Query | None:
         for column in (
@@ -320,7 +326,10 @@ class Learner:
     @contextmanager
     def _attempt(self, handler: Handler) -> Iterator[None]:
         try:
-            yield
+            with confined(handler.endpoint.id):
+                yield
+                return
+            raise NotLearned("The learner failed on it.")
         except NotLearned as reason:
             self.open[handler.endpoint.id] = str(reason)
             self.handlers.remove(handler)
@@ -380,18 +389,19 @@ def _is_only_new(repeat: Repeat, writes: list[Write]) -> bool:
     )
 
 
-def _unroll(frame: Frame) -> None:
+def _unroll(frame: Frame, writes: list[Write]) -> None:
     """A repeat that is no query over data that changes is written out item by item."""
     for repeat in list(frame.repeats):
         own = repeat.frame.handles[0] if repeat.frame.handles else None
         if repeat.query or repeat.length:
             repeat.unrolled = None
-            _unroll(repeat.frame)
+            _unroll(repeat.frame, writes)
             continue
         frame.repeats.remove(repeat)
         repeat.body = []
         if (
             own
+            and not _is_only_new(repeat, writes)
             and (
                 not own.table.keyless
                 or (repeat.place.kind == "json" and any(own.table.lives.values()))

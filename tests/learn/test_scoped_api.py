@@ -3,6 +3,8 @@
 import pytest
 from flask import Flask, abort, request
 
+from sandbox.learn.effects import Effects
+from sandbox.learn.mishaps import LearningFault
 from tests.learn.copies import ask, learned, read_json, recorded
 
 ORIGIN = "http://studio.test"
@@ -101,3 +103,14 @@ def test_a_write_that_showed_no_effect_takes_only_what_it_was_recorded_with(copy
 def test_pairs_with_an_address_of_their_own_are_rows(copy):
     ask(copy, "PATCH", "/api/settings/owner", {"value": "The trust"})
     assert read_json(copy, "/api/settings")[2] == {"key": "owner", "value": "The trust"}
+
+
+def test_a_fault_in_the_search_for_one_write_costs_only_that_write(monkeypatch, tmp_path):
+    def fail(*_):
+        raise ZeroDivisionError
+
+    monkeypatch.setattr(Effects, "_inserts", fail)
+    with pytest.warns(LearningFault, match="POST /api/projects"):
+        copy = learned(recorded(studio(), ORIGIN, session()), tmp_path)
+    assert ask(copy, "POST", "/api/projects", {"title": "Boat trips"}).status == 501
+    assert ask(copy, "PATCH", "/api/settings/owner", {"value": "The trust"}).status == 200
