@@ -7,14 +7,13 @@ a list of options in it looks constant. The pages that it is cut from were seen 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
-from sandbox.learn.handlers import slots_in
 from sandbox.learn.likeness import signature
 from sandbox.learn.queries import Query
 from sandbox.learn.rehearsal import Rehearsal
 from sandbox.learn.tables import Handle
-from sandbox.learn.templates import Branch, Option, Outcome, Part, Repeat, Slot, parts_in
+from sandbox.learn.templates import Branch, Option, Outcome, Part, Repeat, Slot, inside, parts_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +37,15 @@ class Cut:
 
     @cached_property
     def slots(self) -> list[Slot]:
-        return list(slots_in(self.parts))
+        return [part for part in self._varying if isinstance(part, Slot)]
 
     @cached_property
     def repeats(self) -> list[Repeat]:
-        return [part for part in parts_in(self.parts) if isinstance(part, Repeat)]
+        return [part for part in self._varying if isinstance(part, Repeat)]
+
+    @cached_property
+    def _varying(self) -> list[Slot | Repeat]:
+        return [found for part in self.parts for found in _varying_in(part)]
 
     @cached_property
     def uses(self) -> set[object]:
@@ -65,6 +68,16 @@ class Cut:
         return any(slot.place.kind == "control" for slot in self.slots)
 
 
+@cache
+def _varying_in(part: Part) -> list[Slot | Repeat]:
+    """Its lists, its controls, and its slots that are not constant."""
+    if isinstance(part, Slot):
+        fixed = part.expr and part.expr.kind == "constant" and part.place.kind != "control"
+        return [] if fixed else [part]
+    own = [part] if isinstance(part, Repeat) else [part.test] if isinstance(part, Option) else []
+    return [*own, *(found for each in inside(part) for found in _varying_in(each))]
+
+
 def borrow_parts(outcomes: Sequence[Outcome]) -> None:
     lenders: dict[object, list[Cut]] = defaultdict(list)
     for outcome in outcomes:
@@ -80,6 +93,7 @@ def borrow_parts(outcomes: Sequence[Outcome]) -> None:
     parts = [(own, lent.whole, dict(lent.branch.attrs), lent.branch.kids) for own, lent in loans]
     for own, whole, attrs, kids in parts:
         own.attrs, own.kids = attrs if whole else own.attrs, kids
+    _varying_in.cache_clear()
 
 
 def _kind(branch: Branch) -> object:

@@ -134,7 +134,10 @@ class Effects:
             if not deleted and not any(
                 (row.table, row.keys[w.scope]) in w.created for w in self.writes
             ):
-                yield from self._update(row, self.old[row], own=row is self.named[0])
+                # Where it makes a row of the same table, the inputs are that one's.
+                begets = all(row.table in (t for t, _ in w.created) for w in self.writes)
+                own = row is self.named[0] and not begets
+                yield from self._update(row, self.old[row], own)
             for related in [] if deleted else self._entries(row):
                 yield from self._update(
                     related, replace(related, when=lambda s: s.visit.before), own=False

@@ -164,6 +164,10 @@ def cell_of(handle: Handle, path: tuple[Column, ...], cost: float) -> Expr:
             key = value if value is UNKNOWN else plain(value) or None
         return key, epoch
 
+    def own_cell(scope: Scope) -> Any:
+        key = handle.key(scope)
+        return None if key is None else last.at(key, scope.epoch)
+
     def at(scope: Scope) -> Any:
         key, epoch = row_and_epoch(scope)
         return key if key is None or key is UNKNOWN else last.at(key, epoch)
@@ -180,7 +184,8 @@ def cell_of(handle: Handle, path: tuple[Column, ...], cost: float) -> Expr:
     code = ".".join([handle.code, *(step.name.removesuffix("_id") for step in steps), last.name])
     name = last.origin if not steps else f"{steps[-1].name.removesuffix('_id')}_{last.name}"
     uses = frozenset({handle, *path})
-    return Expr(code, at, cost, name, "column", uses=uses, assume=assume, column=last)
+    read = at if steps or handle.when else own_cell
+    return Expr(code, read, cost, name, "column", uses=uses, assume=assume, column=last)
 
 
 def like(column: Column, value: Any) -> Any:

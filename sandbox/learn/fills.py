@@ -16,6 +16,7 @@ def fill_cells(expr: Expr, target: Target, atoms: Atoms) -> None:
     """Where a target follows one cell, a value that only one of the column's gives tells which."""
     if expr.kind == "constant" or expr.assume or "unknown" in expr.uses:
         return
+    _fill_pieces(expr, target)
     cells = [atom for atom in atoms.all() if atom.assume and atom.column in expr.uses]
     for cell in (cell for cell in cells if cell.uses <= expr.uses):
         assert cell.assume and cell.column
@@ -33,3 +34,18 @@ def fill_cells(expr: Expr, target: Target, atoms: Atoms) -> None:
         for scope, text, value in zip(target.scopes, target.texts, held, strict=True):
             if value is UNKNOWN and len(causes[text]) == 1:
                 cell.assume(scope, *causes[text].values())
+
+
+def _fill_pieces(expr: Expr, target: Target) -> None:
+    """A text made of one cell and fixed words tells the cell."""
+    varying = [part for part in expr.parts if part.kind != "constant"]
+    if len(varying) != 1 or not (assume := varying[0].assume) or target.kind != "text":
+        return
+    at = expr.parts.index(varying[0])
+    left, right = (
+        "".join(plain(part.value) for part in parts)
+        for parts in (expr.parts[:at], expr.parts[at + 1 :])
+    )
+    for scope, text in zip(target.scopes, target.texts, strict=True):
+        if varying[0].at(scope) is UNKNOWN and text.startswith(left) and text.endswith(right):
+            assume(scope, text.removeprefix(left).removesuffix(right))

@@ -63,9 +63,10 @@ class Column:
             self.noted += 1
 
     def at(self, key: str, epoch: int) -> Any:
-        if (key, epoch) not in self._found:
-            self._found[key, epoch] = self._between(key, epoch)
-        return self._found[key, epoch]
+        try:
+            return self._found[key, epoch]
+        except KeyError:
+            return self._found.setdefault((key, epoch), self._between(key, epoch))
 
     def _between(self, key: str, epoch: int) -> Any:
         cells = self.cells.get(key, {})

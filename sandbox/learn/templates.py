@@ -163,9 +163,12 @@ def parts_in(parts: Sequence[Part]) -> Iterator[Part]:
     waiting = list(parts)[::-1]
     while waiting:
         yield (part := waiting.pop())
-        if isinstance(part, Branch):
-            waiting += [*(p for ps in part.attrs.values() for p in ps), *part.kids][::-1]
-        elif isinstance(part, Option):
-            waiting += part.body[::-1]
-        elif isinstance(part, Repeat):
-            waiting += [*filter(None, [part.length]), *(part.body or part.unrolled or [])][::-1]
+        waiting += inside(part)[::-1]
+
+
+def inside(part: Part) -> list[Part]:
+    if isinstance(part, Branch):
+        return [*(each for parts in part.attrs.values() for each in parts), *part.kids]
+    if isinstance(part, Repeat):
+        return [*filter(None, [part.length]), *(part.body or part.unrolled or [])]
+    return part.body if isinstance(part, Option) else []

@@ -47,6 +47,7 @@ class Node:
     features: frozenset[str] | None = None
     mark: Node | None = None
     """The element in which the app wrapped searched words in this text."""
+    _text: str | None = field(default=None, init=False)
 
     @property
     def is_leaf(self) -> bool:
@@ -56,7 +57,11 @@ class Node:
         return self.attrs[name].value if name in self.attrs else None
 
     def text(self) -> str:
-        return str(self.value) if self.is_leaf else " ".join(kid.text() for kid in self.kids)
+        if self.is_leaf:
+            return str(self.value)
+        if self._text is None:
+            self._text = " ".join(kid.text() for kid in self.kids)
+        return self._text
 
 
 def masked(text: str) -> str:
