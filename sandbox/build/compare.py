@@ -23,7 +23,7 @@ CSRF = re.compile(r"(?i)([cx]srf|authenticity_token|verificationtoken|nonce\b)[^
 AMOUNT = r"(less than |about |over |almost |half )?(an?|a few|\d+)\s(second|minute|hour|day)s?"
 SPAN = re.compile(rf"{AMOUNT}(,\s{AMOUNT})?")
 AGO = re.compile(rf"\b({SPAN.pattern}\sago|just now)\b")
-LINK = re.compile(r"(^Location|@(href|action|src))$")
+LINK = re.compile(r"(^Location|@(href|action|src|data-[\w-]*url))$")
 VERBATIM = re.compile(r"^\.|> (pre|textarea)\b[^>@]*$")
 SHOWN = 160
 

@@ -27,12 +27,14 @@ class Atoms:
         frame: Frame,
         tables: list[Table],
         more: Callable[[], list[Expr]],
-        without: Collection[Column | None] = (),
+        without: Collection[Column | Table | None] = (),
     ) -> None:
         self.frame, self.tables, self._more = frame, tables, more
         self.bit = {scope: 1 << at for at, scope in enumerate(frame.scopes)}
         self._without = without
         self.plurals: Plurals | None = None
+        self.carried: dict[object, Expr | None] = {}
+        """What was found for the values in links' query strings."""
         self._values: tuple[Scope | None, list[Expr], list[tuple[Expr, str]]] = (None, [], [])
         self._masks: dict[tuple[str, int], Masks] = {}
         self._all: tuple[object, list[Expr]] = (None, [])

@@ -1,5 +1,6 @@
 """The tables found so far, and which of them a group of slots describes."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -163,6 +164,7 @@ def _table_name(group: Group) -> str:
             for select in [group.key.slot.place.field]
             if select and select.tag == "select"
         ],
+        *_linked_as(group),
         *_item_class(group.frame),
     ]
     steps = [visit.call.operation.rpartition(" ")[2], *reversed(visit.endpoint.path.split("/"))]
@@ -174,6 +176,13 @@ def _table_name(group: Group) -> str:
     if group.key.slot.place.kind in ("link", "attribute"):
         names += [word for word in words_of(plain(group.key.slot.values[0]))[:1] if word.isalpha()]
     return telling([*names, *route], "row").removesuffix("_id")
+
+
+def _linked_as(group: Group) -> list[str]:
+    """The word before the key in an item's link, as in `/milestone/2` or `?milestone=2`."""
+    key = re.escape(plain(next(iter(group.key.values.values()))))
+    links = " ".join(slot.values[0] for slot in group.slots if slot.place.kind == "link")
+    return re.findall(rf"\b([a-z]{{4,}})[/=]{key}(?![\w-])", links)[-1:]
 
 
 def _item_class(frame: Frame) -> list[str]:

@@ -91,12 +91,12 @@ class Effects:
             rows = (row for row in self.visible if row.table is table.owner and not row.when)
             columns = (column for column in table.columns.values() if column.listed)
             row, column = next(rows, None), next(columns, None)
-            if not (table.keyless and on_pages):
+            if not ((table.keyless and on_pages) or table.is_part_of_pages):
                 raise
             steps.append(Forget(table, (column, key_of(row, 0)) if row and column else None))
 
     def explainer(
-        self, scopes: Sequence[Scope] | None = None, without: Column | None = None
+        self, scopes: Sequence[Scope] | None = None, without: Column | Table | None = None
     ) -> Explainer:
         frame = Frame(list(scopes or self.scopes), handles=list(self.visible))
         return Explainer(Atoms(frame, self.tables, list, {without, *self.unsettled}))
@@ -304,7 +304,8 @@ class Effects:
         if overwritten and not replaces and not self._merely_unseen(table, overwritten):
             inside = frozenset(used for expr in values.values() for used in (expr.code, *expr.uses))
             test = Target(self.scopes, [s in rows for s in self.scopes], "", "effect", id)
-            when = condition(test, self.explainer().atoms, inside) or UNEXPLAINED
+            # A count of the table's rows would include the one in question.
+            when = condition(test, self.explainer(without=table).atoms, inside) or UNEXPLAINED
         return Insert(row, values, key, when, replaces)
 
     def _overwrites(self, table: Table, scopes: list[Scope]) -> bool:
@@ -316,7 +317,8 @@ class Effects:
 
     def _merely_unseen(self, table: Table, scopes: list[Scope]) -> bool:
         """Whether these writes made no row that was seen only because nobody looked."""
-        return not self.named and not table.keyless and len(scopes) < len(self.scopes) / 2
+        shows_anyway = self.named or table.keyless or table.is_part_of_pages
+        return not shows_anyway and len(scopes) < len(self.scopes) / 2
 
     def _relinks(self) -> list[Relink]:
         return [step for row in self.visible if not row.when for step in relinks(row, self.tables)]

@@ -35,6 +35,7 @@ from sandbox.recording.unknown import UNKNOWN
 
 DEEPEST = 7
 PLACEHOLDERS = ("—", "–", "-", "--", "N/A", "n/a", "None", "(none)")
+Search = Callable[[Target, int], Expr | None]
 
 
 class Explainer:
@@ -50,7 +51,7 @@ class Explainer:
         divisible = target.kind not in ("json", "effect", "control") and depth < DEEPEST
         if divisible and all(isinstance(value, str) for value in target.values):
             if links.is_link(target):
-                return links.link(target, lambda part: self.settle(part, depth + 1)) or UNEXPLAINED
+                return links.link(target, self._once(self.settle, depth + 1)) or UNEXPLAINED
             if pieces := self._pieces(target, known_only=self._reads_as_data(target)):
                 return _joined(target, pieces, lambda p: self.settle(p, depth + 1)) or UNEXPLAINED
         store = target.store or (target.rescue and not target.whole and target.rescue.store)
@@ -85,6 +86,23 @@ class Explainer:
             return typed(found, target)
         return target.store(target) if target.store else None
 
+    def _once(self, search: Search, depth: int) -> Callable[[Target], Expr | None]:
+        """The links of one page mostly carry the same inputs on in the same way."""
+
+        def find(part: Target) -> Expr | None:
+            if part.kind != "query" or part.store or part.rescue:
+                return search(part, depth)
+            asked = (
+                search.__name__,
+                part.name,
+                *zip(part.scopes, map(repr, part.values), strict=True),
+            )
+            if asked not in self.atoms.carried:
+                self.atoms.carried[asked] = search(part, depth)
+            return self.atoms.carried[asked]
+
+        return find
+
     def _echoed(self, target: Target) -> Expr | None:
         """A form that is shown again holds what was sent, however little that varied."""
         visit = target.scopes[0].visit
@@ -118,7 +136,7 @@ class Explainer:
             if found := by_count(target, (a for a in self.atoms.all() if a.kind == "count")):
                 return found
             if links.is_link(target):
-                return links.link(target, lambda part: self.explain(part, depth))
+                return links.link(target, self._once(self.explain, depth))
             if _is_one_of_few_scripts(target) and (found := self._by_cases(target, depth)):
                 return found
             if target.whole and (found := self._by_message(target, depth)):
@@ -241,6 +259,8 @@ class Explainer:
         return None
 
     def _encoded(self, target: Target, depth: int) -> Expr | None:
+        if all(text.isalpha() and text.islower() for text in target.texts):
+            return None
         contents = [formats.decoded(text) for text in target.texts]
         if any(content is UNKNOWN for content in contents) or len(target.texts[0]) < 4:
             return None
@@ -357,9 +377,11 @@ def _is_one_of_few_scripts(target: Target) -> bool:
 
 def _placeholder(target: Target) -> str | None:
     """What a page shows where a value is empty."""
-    if target.kind != "text" or len(target.distinct) < 2 or "" in target.distinct:
+    is_id = target.kind == "control" and is_id_name(target.name) and len(target.distinct) > 2
+    blanks = ("0",) if is_id else PLACEHOLDERS if target.kind == "text" else ()
+    if len(target.distinct) < 2 or "" in target.distinct:
         return None
-    return next((text for text in PLACEHOLDERS if text in target.distinct), None)
+    return next((text for text in blanks if text in target.distinct), None)
 
 
 def _emptied(target: Target, blank: str) -> Target:

@@ -1,10 +1,12 @@
 """Reads cells back from what a page makes of them: an icon says that a flag is set."""
 
 from collections import defaultdict
+from itertools import product
 from typing import Any
 
 from sandbox.learn.atoms import Atoms
 from sandbox.learn.expressions import Expr
+from sandbox.learn.tables import Table
 from sandbox.learn.targets import Target
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
@@ -34,6 +36,14 @@ def fill_cells(expr: Expr, target: Target, atoms: Atoms) -> None:
         for scope, text, value in zip(target.scopes, target.texts, held, strict=True):
             if value is UNKNOWN and len(causes[text]) == 1:
                 cell.assume(scope, *causes[text].values())
+
+
+def fill_blanks(tables: list[Table]) -> None:
+    """An entry that shows in one place only has nothing in the cells that it did not show."""
+    for table in (table for table in tables if table.is_part_of_pages):
+        for column, (key, scopes) in product(table.own_columns(), table.sightings.items()):
+            if scopes and key not in column.cells:
+                column.note(key, scopes[0].epoch, None)
 
 
 def _fill_pieces(expr: Expr, target: Target) -> None:

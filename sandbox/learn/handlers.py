@@ -138,7 +138,8 @@ def finish(
     free |= {step.row.param for step in handler.steps if hasattr(step, "row") and step.row.param}
     free |= {name for name, _ in handler.unique}
     free |= {param for query in queries for param in query.params}
-    free -= _told_apart(handler)
+    coded = {name for query in queries for f in query.filters for name, value in f.trigger if value}
+    free -= _told_apart(handler) | (coded - {param for query in queries for param in query.params})
     numeric = {
         f.param
         for query in queries

@@ -39,6 +39,8 @@ class History:
             self._find_creations(table)
             if table.keyless:
                 self._find_removals(table)
+            elif table.is_part_of_pages:
+                self._find_casualties(table)
         for outcome in writing:
             self._complete_creations(outcome)
             self._name_created(outcome)
@@ -202,6 +204,17 @@ class History:
                 if table.exists(key, after.epoch):
                     self._attribute_removal(table, key, before.epoch, after.epoch)
 
+    def _find_casualties(self, table: Table) -> None:
+        """An entry in a row's history may go with another row that it mentions."""
+        for before, after in self._presence.successive(table):
+            gap = (w for w in self.writes if before.epoch < w.visit.epoch <= after.epoch)
+            write = next((w for w in reversed(list(gap)) if w.deleted), None)
+            lost = set(before.keys) - set(after.keys) if len(after.keys) < len(before.keys) else ()
+            for key in (key for key in sorted(lost) if table.exists(key, after.epoch)):
+                if write and not self._seen_after(write, table, key):
+                    write.deleted.append((table, key))
+                    table.lives[key] = sorted([*table.lives[key], (write.visit.epoch, False)])
+
     def _attribute_removal(self, table: Table, key: str, since: int, until: int) -> None:
         parent = table.parents.get(key)
         writes = [w for w in self.writes if since < w.visit.epoch and follows(w.visit.epoch, until)]
@@ -254,9 +267,10 @@ class History:
             elif len(keys) > len(writes) / 2 and not table.keyless:
                 handle = Handle(table, frame, keys, created=True)
                 names_a_row = any(h.param and h.param.startswith("{") for h in frame.handles)
-                if names_a_row and len(keys) < len(writes):
+                is_by_product = names_a_row or table.is_part_of_pages
+                if is_by_product and len(keys) < len(writes):
                     continue
-                frame.handles.insert(len(frame.handles) if names_a_row else 0, handle)
+                frame.handles.insert(len(frame.handles) if is_by_product else 0, handle)
                 for slot in frame.slots:
                     slot.owner = slot.owner or frame.handles[0]
 

@@ -69,10 +69,12 @@ def _written(values: list[Any], column: Column, controls: list[Node]) -> str:
     held = list(column.values())
     present = [item for value in values for item in listed(value)]
     required = any("required" in control.attrs for control in controls)
-    empty = _emptiness(values, not required and any(cell in (None, "") for cell in held))
+    mixed = column.table.is_part_of_pages  # An entry of another kind has no use for the cell.
+    empty = _emptiness(values, not (required or mixed) and any(c in (None, "") for c in held))
     if column.reference:
         empty = _emptiness(values, True) if _links_may_be_none(column) else empty
-        return f"Key({literal(column.reference.name)}{empty})"
+        zero = ", zero=True" * ("0" in present and "0" not in column.reference.keys)
+        return f"Key({literal(column.reference.name)}{empty}{zero})"
     if any(type(cell) is bool for cell in held):
         if _is_counter(controls) and len({c.attr("value") for c in controls}) > 2:
             return "ANY"

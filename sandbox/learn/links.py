@@ -119,8 +119,9 @@ def _is_respelled(name: str, pairs: list[tuple[Query, Query]]) -> bool:
 
 
 def _absent_if_empty(expr: Expr, values: list[Any]) -> Expr:
-    optional = None in values and "" not in values and expr.kind not in ("constant", "unknown")
-    return call(otherwise, expr, None, cost=0) if optional else expr
+    if expr.kind in ("constant", "unknown") or (None in values) == ("" in values):
+        return expr
+    return call(otherwise, expr, None if None in values else "", cost=0)
 
 
 def _link(

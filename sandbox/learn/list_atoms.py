@@ -1,15 +1,18 @@
 """What an answer can say about a list: its length, its page, a row's place and neighbours."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from sandbox.learn.expressions import Expr, literal
-from sandbox.learn.fields import Listing
+from sandbox.learn.fields import Listing, passes
 from sandbox.learn.paging import Paging
 from sandbox.learn.queries import Query, Result
 from sandbox.learn.tables import Handle
 from sandbox.learn.templates import Scope
+from sandbox.learn.visits import Visit
+from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
 
 
@@ -49,6 +52,31 @@ def neighbour_atoms(query: Query, row: Handle, memory: str | None) -> Iterator[E
         "key",
         lambda rows, at: keys[rows[at + 1]] if rows[at + 1 :] else None,
     )
+
+
+def tab_atoms(query: Query, scopes: Sequence[Scope]) -> Iterator[Expr]:
+    """The lengths that the list would have under each value of an input with few."""
+    names = {name for each in query.filters for name, value in each.trigger if value}
+    names |= {each.param for each in query.filters if each.param and not each.numeric}
+    for name in sorted(names) if not query.parent and not query.extent else ():
+        values = {plain(scope.visit.inputs.get(name)) for scope in scopes}
+        for value in sorted(values) if len(values) < 6 else ():
+            if (name, value) not in query.refused:
+                yield _tab(query, name, value or None)
+
+
+def _tab(query: Query, name: str, value: str | None) -> Expr:
+    @cache
+    def total(visit: Visit, epoch: int) -> Any:
+        rows = tuple(query.table.rows_at(epoch))
+        verdicts = passes(query.filters, Listing({**visit.inputs, name: value}, epoch, rows, ()))
+        return UNKNOWN if any(each is UNKNOWN for each in verdicts.values()) else len(verdicts)
+
+    def at(scope: Scope) -> Any:
+        return UNKNOWN if query.result(scope) is None else total(scope.visit, scope.epoch)
+
+    code = f"total_if({query.name}, {literal(name)}, {literal(value)})"
+    return Expr(code, at, 5.5 + (not value), "tab count", "count", uses=frozenset({query}))
 
 
 def place_atom(query: Query, row: Handle) -> Expr:

@@ -12,7 +12,9 @@ from sandbox.learn.trees import ID, Node, masked
 NEVER_ITEMS = {"td", "th", "script", "link", "meta", "br", "input", "#text", "#line", "col"}
 NEVER_ITEMS |= {"i", "b", "em", "strong", "label", "hr", "dd"}
 KEY_ATTRIBUTES = re.compile(r"href|action|id|value|data-.*|hx-(get|post|put|patch|delete)")
+SERIES = re.compile(r"[A-Za-z_-]{4,}\d+")
 EVERYTHING = re.compile(r"(?i)(all|any)( \w+)?")
+NOTHING = re.compile(r"(?i)none|(no|clear) \w+")
 PAGING = re.compile(r"(?i)[?&](p|page\w*|offset|start|skip)=")
 
 
@@ -76,6 +78,7 @@ def _without_odd(members: set[Node], sequences: Sequence[Sequence[Node]]) -> set
     """ "All" stands first in a list of filters, and is no row."""
     runs = [run for nodes in sequences if len(run := [n for n in nodes if n in members]) > 1]
     everything = {run[0] for run in runs if EVERYTHING.fullmatch(words_in(run[0]))}
+    everything |= {node for run in runs for node in run[:2] if _stands_for_none(node)}
     if everything or len({words_in(run[0]) for run in runs}) != 1:
         return members - everything
 
@@ -84,6 +87,11 @@ def _without_odd(members: set[Node], sequences: Sequence[Sequence[Node]]) -> set
 
     lacking = all(set.intersection(*map(names, run[1:])) - names(run[0]) for run in runs)
     return {n for n in members if words_in(n) != words_in(runs[0][0])} if lacking else members
+
+
+def _stands_for_none(node: Node) -> bool:
+    numbers = {number for _, value in keys_in(node) for number in ID.findall(value)}
+    return bool(NOTHING.fullmatch(words_in(node))) and numbers <= {"0"}
 
 
 def _current(members: set[Node], sequences: Sequence[Sequence[Node]]) -> set[Node]:
@@ -112,8 +120,8 @@ def _alike(one: Node, other: Node) -> bool:
     if _fields(one) and _fields(other) and not _fields(one) & _fields(other):
         return False
     ours, theirs = ({mask for mask, _ in keys_in(node)} for node in (one, other))
-    if ours & theirs:
-        return likeness(one, other) >= 0.3
+    if ours & theirs:  # Elements whose ids count in one series are one list, however they look.
+        return likeness(one, other) >= 0.3 or bool(SERIES.fullmatch(one.attr("id") or ""))
     if one.tag == "option":
         return bool(one.attr("value")) == bool(other.attr("value"))
     words = [set(n.attrs["class"].attrs) for n in (one, other) if "class" in n.attrs]
@@ -144,6 +152,9 @@ def _is_list(runs: list[list[Node]], linked: Callable[[Node], str | None]) -> bo
     records = {linked(node) for node in longest}
     if None not in records and len(records) == len(longest):
         return True
+    heads = {_heading(node) for run in runs for node in run}
+    if "" not in heads and len({*map(_heading, longest)}) == len(longest) >= len(heads) / 1.5:
+        return False  # A bar of menus, of which some come and go.
     masks = Counter(mask for node in longest for mask in dict(keys_in(node)))
     keyed = any(
         times == len(longest) == len({dict(keys_in(node))[mask] for node in longest})
@@ -160,6 +171,12 @@ def _is_list(runs: list[list[Node]], linked: Callable[[Node], str | None]) -> bo
         or (len(lengths) > 1 and varied and longest[0].tag not in ("div", "p"))
         or (len(lengths) > 1 and varied and len(features(longest[0])) > 3 and _same_class(longest))
     )
+
+
+def _heading(node: Node) -> str:
+    """The words over a menu."""
+    is_menu = re.search("dropdown|menu", node.attr("class") or "") and len(node.kids) > 1
+    return next(filter(None, map(words_in, node.kids)), "") if is_menu else ""
 
 
 def _same_class(nodes: list[Node]) -> bool:

@@ -16,5 +16,9 @@ class Patience:
     def renew(self) -> None:
         self._until = time.process_time() + self._allowed
 
+    def for_small_jobs(self) -> bool:
+        """They get as long again, so that one hard page does not cost the easy ones."""
+        return time.process_time() < self._until + self._allowed
+
     def __bool__(self) -> bool:
         return time.process_time() < self._until

@@ -185,13 +185,21 @@ def query_of(
                 )
                 if found and score > 0.9985 and not found.paging.size:
                     return found
-            listings = _listings(query, lists, with_inputs=not nested and not own.table.owner)
+            aside = own.table.owner or _is_aside(repeat, own, lists)
+            listings = _listings(query, lists, with_inputs=not nested and not aside)
             best = max(best, _fit(query, listings, fields, patience), key=lambda each: each[0])
             if best[0] > 0.99 or (best[0] > 0.85 and best[1] and not best[1].misses):
                 return best[1]
         if best[0] > 0.5 and best[1] and not best[1].misses:
             break
     return best[1]
+
+
+def _is_aside(repeat: Repeat, own: Handle, lists: Mapping[Scope, tuple[str, ...]]) -> bool:
+    """Whether it is a menu beside the list that the page's inputs are meant for."""
+    steady = len({(s.epoch, keys) for s, keys in lists.items()}) == len({s.epoch for s in lists})
+    is_page = next(iter(lists)).visit.is_page
+    return is_page and not repeat.is_largest and (own.table.keyless or steady)
 
 
 def _parents(repeat: Repeat, own: Handle) -> Iterator[tuple[Column, Handle] | None]:
@@ -314,14 +322,16 @@ def _check(query: Query, listings: list[Listing]) -> float:
                 set() if pairs in asked or not pairs else {min(sorted(pairs), key=fine.__getitem__)}
             )
     # A filter that fails for one value cannot be trusted with others, unless the app only balked.
-    failing = {name for name, _ in refused}
+    special = {(each.param, value) for each in query.filters for value in each.skipped}
+    failing = {name for name, _ in refused - special}
     query.filters = [each for each in query.filters if each.param not in failing]
     tally = Counter(name for name, _ in refused)
     tally.subtract(name for name, _ in fine)
     # Where most values of an input fail, the others came out right by chance.
     lost = {name for name in failing if tally[name] > 1 and not _arranges(name, query)}
     lost |= {name for name in failing if _filtered(name, results, query)}
-    query.refused = frozenset(refused | {pair for pair in fine if pair[0] in lost})
+    usual = {pair for pair, times in fine.items() if times > max(len(right) / 2, len(wrong))}
+    query.refused = frozenset(refused | {pair for pair in fine if pair[0] in lost} - usual)
     more = any(result and result.more for result in results.values())
     query.paging = replace(query.paging, proven=more)
     if not more and not query.paging.size_param:

@@ -7,6 +7,7 @@ from sandbox.learn.expressions import same
 from sandbox.learn.prose import as_shown
 from sandbox.learn.tables import Handle
 from sandbox.learn.templates import Branch, Option, Part, Repeat, Scope, Slot
+from sandbox.learn.tokens import is_like
 from sandbox.learn.trees import Node
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
@@ -83,6 +84,7 @@ class Rehearsal:
     def _is(self, part: Slot | Branch, scope: Scope, node: Node) -> bool:
         if isinstance(part, Slot):
             is_token = part.expr and part.expr.kind == "constant" and not part.constant
+            is_token = is_token and node.is_leaf and is_like(part.values[0], node.value)
             value = part.expr.at(scope) if part.expr else UNKNOWN
             unknown = value is UNKNOWN and part.expr and "unknown" in part.expr.uses
             return node.is_leaf and bool(

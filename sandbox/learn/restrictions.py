@@ -34,7 +34,8 @@ def restrictions_of(
         ranked = [c for trigger in triggers for c in _among(trigger, listings, fields, missing)]
         if not ranked or len(found) > 7:
             return found
-        found.append(max(ranked, key=lambda each: each[0])[1])
+        told = {name for each in found for name, _ in each.trigger}
+        found.append(max(ranked, key=lambda c: (c[0], any(n in told for n, _ in c[1].trigger)))[1])
 
 
 def _among(

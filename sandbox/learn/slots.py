@@ -132,7 +132,7 @@ class Slots:
             slot.expr = slot.expr or self._settle(slot, self._target(slot, None))
 
     def _settle(self, slot: Slot, target: Target) -> Expr:
-        if not self.patience:
+        if not (self.patience or (len(slot.scopes) < 20 and self.patience.for_small_jobs())):
             return constant(slot.values[0]) if slot.constant and not target.few else UNEXPLAINED
         if slot.constant and _is_offer(slot):
             return constant(slot.values[0])
@@ -267,7 +267,8 @@ class Slots:
             and not slot.owner.frame.repeat
         ):
             return False  # Which options a form offers, and in what order, is no data of its row.
-        leads_on = visit.writes and slot.place.kind == "link" and not slot.place.frame.repeat
+        is_address = slot.place.kind == "link" or "redirect" in words_of(slot.name)
+        leads_on = visit.writes and is_address and not slot.place.frame.repeat
         return bool(slot.owner and slot.owner.code) and not (redrawn or leads_on or visit.rejected)
 
     def _looks_like_data(self, slot: Slot) -> bool:

@@ -17,13 +17,14 @@ from sandbox.learn.entities import Entities
 from sandbox.learn.expressions import Expr, constant, input_of, same
 from sandbox.learn.extents import allow_for_unseen, extent_of
 from sandbox.learn.fields import Listing
+from sandbox.learn.fills import fill_blanks
 from sandbox.learn.grouping import by_outcome
 from sandbox.learn.handlers import Handler, column_for, finish, is_needed, sort_outcomes
 from sandbox.learn.headers import narrowed_atoms, sort_atoms
 from sandbox.learn.history import History
 from sandbox.learn.keys import Links
 from sandbox.learn.links import note_dropped_blanks
-from sandbox.learn.list_atoms import neighbour_atoms, place_atom, query_atoms
+from sandbox.learn.list_atoms import neighbour_atoms, place_atom, query_atoms, tab_atoms
 from sandbox.learn.memory import find_memories
 from sandbox.learn.mishaps import confined
 from sandbox.learn.model import Model, starting_table
@@ -85,6 +86,7 @@ class Learner:
             tie_rows(frame)
         mark_roots(self.tables)
         slots.settle_data()
+        fill_blanks(self.tables)
         find_cascades(self.history.writes, self.tables, self.outcomes)
         assume_not_binned(self.history.writes)
         self._atoms.clear()
@@ -170,6 +172,7 @@ class Learner:
                 if not distance and query.filters and is_html:
                     live = {flag: constant(value) for flag, value in query.table.live.items()}
                     yield replace(aggregate(query.table, live), cost=3.5)
+                    yield from tab_atoms(query, each.scopes)
                 if not distance and query.order and is_html:
                     yield from sort_atoms(query.order)
                     yield from narrowed_atoms(query)

@@ -159,6 +159,13 @@ class Table:
         column = self.columns[name] = Column(self, name, origin, reference)
         return column
 
+    @property
+    def is_part_of_pages(self) -> bool:
+        """Whether its rows have no address, and show only in the pages of their parents."""
+        scopes = (scope for scopes in self.sightings.values() for scope in scopes)
+        nested = bool(self.parents) and not self.prefixes
+        return nested and all(s.visit.is_page and s.visit.path for s in scopes)
+
     def own_columns(self) -> list[Column]:
         """Those that are not only another's spare."""
         spares = {column.spare for column in self.columns.values()}

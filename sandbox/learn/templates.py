@@ -127,13 +127,18 @@ class Repeat:
     """Its items one by one, where it turned out to be no list of rows."""
 
     @property
+    def is_largest(self) -> bool:
+        return all(len(r.frame.slots) <= len(self.frame.slots) for r in self.place.frame.repeats)
+
+    @property
     def is_main(self) -> bool:
-        """Whether it is the table of records that a page is there to show."""
-        rows = all(nodes[0].tag == "tr" for nodes in self.nodes.values())
+        """Whether it is the records that a page is there to show."""
+        page = self.place.frame
+        in_table = all(nodes[0].tag == "tr" for nodes in self.nodes.values())
+        alone = page.scopes[0].visit.is_page and not page.handles and not self.place.field
         keyed = self.frame.handles and not self.frame.handles[0].table.keyless
-        beside = (other for other in self.place.frame.repeats if other is not self)
-        largest = all(len(other.frame.slots) <= len(self.frame.slots) for other in beside)
-        return bool(keyed and rows and largest and not self.place.frame.repeat)
+        rich = alone and len(self.frame.slots) > 12
+        return bool(keyed and (in_table or rich) and self.is_largest and not page.repeat)
 
 
 @dataclass(frozen=True)

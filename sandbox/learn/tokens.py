@@ -9,16 +9,20 @@ from sandbox.learn.expressions import NOW, Expr, call, constant, input_of, liter
 from sandbox.learn.names import TOKEN_NAME
 from sandbox.learn.targets import Target
 from sandbox.learn.templates import Outcome, Slot
+from sandbox.learn.trees import masked
 from sandbox.recording import times
 
 LAST_SEEN = re.compile(r"(?i)\blast_?(activ|seen|request|access)")
+TOOK = re.compile(r"(?i)\d ?([mµ]?s|secs?|(milli)?seconds)\b(?! ago)")
+TOOK_NAME = re.compile(r"(?i)took|elapsed|duration|latency|(query|search|response)_?time|_?ms$")
 RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.:#|-]{8,}")
 
 
 def settle_tokens(outcomes: list[Outcome]) -> None:
+    _settle_stopwatches([slot for outcome in outcomes for slot in outcome.frame.slots])
     for frame in (frame for outcome in outcomes for frame in outcome.frame.walk()):
         for slot in frame.slots:
-            slot.expr = _echo(slot) or _token(slot) or _last_seen(slot)
+            slot.expr = slot.expr or _echo(slot) or _token(slot) or _last_seen(slot)
         frame.slots = [slot for slot in frame.slots if slot.expr is None]
 
 
@@ -27,6 +31,37 @@ def is_token(target: Target) -> bool:
     answers = len({scope.visit for scope in target.scopes})
     random = all(len(text) >= 20 and RANDOM.fullmatch(text) for text in target.texts[:20])
     return random and len(target.distinct) >= answers > 1 and target.kind in ("script", "attribute")
+
+
+def is_like(token: object, value: object) -> bool:
+    """Whether the app could have given this value in the token's place."""
+    texts = str(token), str(value)
+    return all(map(RANDOM.fullmatch, texts)) or len({re.sub(r"[\d.]", "", t) for t in texts}) == 1
+
+
+def _settle_stopwatches(slots: list[Slot]) -> None:
+    """How long the app took to answer. One page that was seen twice shows it for all."""
+    places: dict[object, list[Slot]] = defaultdict(list)
+    for slot in slots:
+        first, named = slot.values[0], TOOK_NAME.search(slot.name)
+        if isinstance(first, str) and slot.place.kind != "link" and TOOK.search(first):
+            places[slot.name, masked(first)].append(slot)
+        elif named and type(first) in (int, float):
+            places[slot.place.names].append(slot)
+    for alike in places.values():
+        if any(any(_changes_when_asked_again(slot)) for slot in alike):
+            for slot in alike:
+                if all(is_like(slot.values[0], value) for value in slot.values):
+                    slot.expr = constant(slot.values[0])
+
+
+def _changes_when_asked_again(slot: Slot) -> list[bool]:
+    """For each request that was repeated with no write between."""
+    again: dict[object, list[object]] = defaultdict(list)
+    for scope, value in zip(slot.scopes, slot.values, strict=True):
+        visit, inner = scope.visit, scope.parent and scope.parent.parent and scope.parent
+        again[visit.call.path, repr(visit.inputs), scope.epoch, scope.index, inner].append(value)
+    return [any(value != each[0] for value in each) for each in again.values() if len(each) > 1]
 
 
 def _echo(slot: Slot) -> Expr | None:
@@ -66,17 +101,7 @@ def _token(slot: Slot) -> Expr | None:
     named = TOKEN_NAME.search(slot.name) or re.search(r"(?i)^trace", slot.name)
     if slot.constant and not (named and len(values) == 1):
         return None
-    again: dict[object, list[str]] = defaultdict(list)
-    for scope, value in zip(slot.scopes, values, strict=True):
-        visit = scope.visit
-        again[
-            visit.call.path,
-            repr(visit.inputs),
-            scope.epoch,
-            scope.index,
-            id(scope.parent) * bool(scope.parent and scope.parent.parent),
-        ].append(value)
-    repeated = [len(set(each)) > 1 for each in again.values() if len(each) > 1]
+    repeated = _changes_when_asked_again(slot)
     fresh = len(set(values)) == len(values) and not slot.place.frame.repeat
     if (
         not (repeated and all(repeated))

@@ -34,6 +34,8 @@ def new_value(
     target: Target, column: Column, explainer: Explainer, was: Expr | None, changed: bool
 ) -> Expr | None:
     """None where the column stays as it `was`. `target` holds the values that were seen after."""
+    if not was and column.table.is_part_of_pages and list(target.distinct.values()) == [None]:
+        return constant(None)  # This kind of entry has no use for the cell.
     if changed and (parent := _related_key(target, column, explainer)):
         return parent
     if was and (counted := _next_version(target, column, was, explainer.atoms.frame.scopes)):
@@ -73,7 +75,10 @@ def new_value(
     found = explainer.explain(target)
     if found and column.minor and found.kind != "constant" and found.cost * 2 > target.bits:
         found = None
-    if was and (found is None or found.kind == "constant"):
+    if was and found and found.kind == "choice" and _are_whole(target):
+        counter = plus(call(formats.otherwise, was, 0, cost=0), 1)
+        found = counter if _holds(counter, target) else found
+    elif was and (found is None or found.kind == "constant"):
         found = _follows_old(target, was, found)
     if found and found.kind == "constant" and not _may_be_default(found, target, column):
         found = None
@@ -127,6 +132,8 @@ def _readings(atom: Expr, column: Column, held: Target) -> Iterator[Expr]:
         yield call(formats.ticked, atom)
     elif kinds and kinds <= {int, float}:
         yield call(formats.number, atom)
+        if column.reference:
+            yield call(formats.number, call(formats.unless, atom, "0", cost=0))
     elif kinds == {list}:
         members = call(formats.listed, atom)
         or_null = combined(f"{members.code} or None", lambda s: members.at(s) or None, 0, members)

@@ -27,6 +27,11 @@ ACTION_NAMES = (
     "do",
     "action",
 )
+BUTTON_NAMES = ("action", "_action", "intent", "op", "do", "cmd", "status", "state")
+ORDER = re.compile(
+    r"create|update|delete|remove|restore|close|reopen|approve|reject|cancel|duplicate"
+    r"|(un)?(archive|publish|lock|pin|assign|subscribe)|(en|dis)able|(de)?activate"
+)
 FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 
 
@@ -56,7 +61,7 @@ def call_of(request: Request) -> Call:
         return Call(method, origin, path, inputs, inputs.pop("method"))
     if operation := _graphql_operation(inputs):
         return Call(method, origin, path, _variables(inputs), operation, inputs.get("query") or "")
-    actions = "-".join(actions_in(path, inputs))
+    actions = "-".join(actions_in(path, inputs) or _buttons(request, inputs))
     return Call(method, origin, path, inputs, f"action {actions}" if actions else "")
 
 
@@ -69,6 +74,12 @@ def actions_in(path: str, inputs: Mapping[str, Any]) -> list[str]:
     return [
         word for word in words if isinstance(word, str) and re.fullmatch(r"[A-Za-z][\w.]*", word)
     ]
+
+
+def _buttons(request: Request, inputs: Mapping[str, Any]) -> list[str]:
+    """A form with several buttons is several writes, which the pressed one tells apart."""
+    sent = (inputs.get(name) for name in BUTTON_NAMES if request.media_type in FORMS)
+    return [word for word in sent if isinstance(word, str) and ORDER.fullmatch(word)][:1]
 
 
 def batched(request: Request) -> list[Request]:

@@ -100,7 +100,8 @@ def query_string(
             value = MARKER
         values[name] = value if isinstance(value, list) else [] if value is None else [value]
     names = sorted(values) if by_name else list(values)
-    return urlencode([(name, plain(value)) for name in names for value in values[name]])
+    query = urlencode([(name, plain(value)) for name in names for value in values[name]])
+    return re.sub(r"=%7B(\w+)%7D(?=&|$)", r"={\1}", query)  # A script fills such a blank in.
 
 
 def pairs_of(inputs: Mapping[str, Any]) -> list[tuple[str, str]]:

@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from flask import Flask
 from jinja2 import FunctionLoader
 from werkzeug.exceptions import HTTPException
+from werkzeug.routing import Map
 
 from sandbox.errors import SandboxError
 from sandbox.recording.calls import Call, batched, call_of
@@ -58,7 +59,8 @@ class Replica:
         self.remembers = any("remember(" in file.read_text(encoding="utf-8") for file in routes)
         """Whether a page can depend on the requests before it, and not only on the data."""
         self._schema = schema_of(self.db)
-        self._operations = {r.rule for r in self.app.url_map.iter_rules() if "/@" in r.rule}
+        operations = [rule.empty() for rule in self.app.url_map.iter_rules() if "/@" in rule.rule]
+        self._operations = Map(operations).bind("")
 
     def _load(self, file: Path) -> None:
         if file.suffix == ".sql":
@@ -99,12 +101,13 @@ class Replica:
         return Answer(response, gaps=tuple(dict.fromkeys(this.gaps)), wrote=wrote)
 
     def _environ(self, request: Request, call: Call, query: str) -> dict[str, Any]:
-        path = operation_path(call.path, call.operation)
+        path = unquote(operation_path(call.path, call.operation), "latin-1")
+        is_routed = call.operation and self._operations.test(path, call.method)
         scheme, _, host = call.origin.partition("://")
         return {
             **{f"HTTP_{name.upper().replace('-', '_')}": value for name, value in request.headers},
             "REQUEST_METHOD": call.method,
-            "PATH_INFO": unquote(path if path in self._operations else call.path, "latin-1"),
+            "PATH_INFO": path if is_routed else unquote(call.path, "latin-1"),
             "QUERY_STRING": query,
             "HTTP_HOST": host,
             "CONTENT_TYPE": request.header("content-type"),

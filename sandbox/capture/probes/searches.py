@@ -14,6 +14,7 @@ from sandbox.recording.secrets.find import PASSWORD, TOKEN
 WORD = re.compile(r"(?<![\w'’])[^\W\d_]{3,15}(?![\w'’])")
 LETTERS = re.compile(r"[^\W\d_]{3,15}")
 PAIR = re.compile(rf"({WORD.pattern})([ -])({WORD.pattern})")
+CHOICES = {"all", "any", "none", "open", "closed", "active", "done", "new", "yes", "true", "false"}
 NO_MATCH = "zqxjvk"
 
 Fields = dict[str, dict[str, None]]
@@ -51,7 +52,8 @@ def _is_search(use: Use, fields: Fields, known: Knowledge) -> bool:
         return True
     texts = {text.lower() for column in fields.values() for text in column}
     joined = "\n".join(texts)
-    parts = [t for t in map(str.lower, terms) if t[1:].isalpha() and t in joined and t not in texts]
+    words = [term for term in map(str.lower, terms) if term[1:].isalpha() and term not in CHOICES]
+    parts = [word for word in words if word in joined and word not in texts]
     return len(parts) >= 2 and 2 * len(parts) >= len(terms) and not others(use, known)
 
 

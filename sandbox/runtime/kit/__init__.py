@@ -77,6 +77,7 @@ from sandbox.runtime.kit.login import (
     previous_page,
     remember,
     take_message,
+    total_if,
 )
 from sandbox.runtime.kit.pages import checked, fragment, gap, render, selected
 from sandbox.runtime.kit.queries import enumerated, select
@@ -208,6 +209,7 @@ __all__ = [
     "tidied",
     "titled",
     "token_like",
+    "total_if",
     "trimmed",
     "unless",
     "unless_absent",

@@ -63,13 +63,7 @@ def neighbours(row: Row, query: Callable[[], Any], remembered: str = "") -> Any:
     """A row's `previous`, `next`, `place` and `total` in a list, as it was last filtered."""
     this = turn.get()
     if (query, remembered) not in this.lists:
-        sent, this.inputs = this.inputs, Inputs(_kept(remembered))
-        try:
-            rows = query()
-        except Refusal:
-            rows = UNKNOWN
-        this.lists[query, remembered] = rows.keys
-        this.inputs = sent
+        this.lists[query, remembered] = _run(query, _kept(remembered)).keys
     keys, shape = this.lists[query, remembered], row._shape
     if keys is UNKNOWN:
         return UNKNOWN
@@ -79,6 +73,22 @@ def neighbours(row: Row, query: Callable[[], Any], remembered: str = "") -> Any:
     if at is None:
         return Neighbours(before, after)
     return Neighbours(before, after, at + 1, len(keys))
+
+
+def total_if(query: Callable[[], Any], name: str, value: str | None) -> Any:
+    """How many rows a list would have with another value of one input, as a tab shows it."""
+    return _run(query, {**turn.get().inputs, name: value}).total
+
+
+def _run(query: Callable[[], Any], inputs: dict[str, Any]) -> Any:
+    this = turn.get()
+    sent, this.inputs = this.inputs, Inputs(inputs)
+    try:
+        return query()
+    except Refusal:
+        return UNKNOWN
+    finally:
+        this.inputs = sent
 
 
 def note_page() -> None:

@@ -82,8 +82,12 @@ class Key:
 
     table: str
     empty: bool = False
+    zero: bool = False
+    """Whether "0" may stand for no row."""
 
     def allows(self, value: Any) -> bool:
+        if self.zero and value == "0":
+            return True
         column = turn.get().schema[self.table].key
         keys = listed(value)
         return all(find(self.table, **{column: key}) for key in keys) and bool(keys or self.empty)
