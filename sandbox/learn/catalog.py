@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 from sandbox.learn.keys import Group, bags_of
@@ -20,7 +20,8 @@ from sandbox.recording.formats import decoded, plain
 
 
 class Catalog:
-    def __init__(self) -> None:
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._verbs = ACTIONS | _shared_endings(paths)
         self.tables: list[Table] = []
         self.named: dict[Table, set[str]] = defaultdict(set)
         """What the app calls each table's rows."""
@@ -30,7 +31,7 @@ class Catalog:
         keys = {scope: plain(value) for scope, value in group.key.values.items()}
         bags = bags_of([s for s in group.slots if s is not group.key.slot], keys)
         fields = members_of(group.slots, keys)
-        name = _table_name(group)
+        name = _table_name(group, self._verbs)
         is_new = group.frame.scopes[0].visit.writes  # The next write may change it before a read.
         table = (
             next((t for t in self.tables if group.key.prefix in t.prefixes), None)
@@ -152,7 +153,14 @@ def members_of(slots: Iterable[Slot], keys: dict[Scope, str]) -> dict[tuple[str,
     return fields
 
 
-def _table_name(group: Group) -> str:
+def _shared_endings(paths: Iterable[str]) -> set[str]:
+    """A word that ends the paths of several collections says what is done to them."""
+    ends = {tuple(path.strip("/").split("/")[-2:]) for path in paths if path.count("/") > 1}
+    counts = Counter(end[-1] for end in ends if "{" not in end[0] and singular(end[-1]) == end[-1])
+    return {word for word, times in counts.items() if times > 1}
+
+
+def _table_name(group: Group, verbs: Container[str]) -> str:
     content = decoded(next(iter(group.key.values.values())))
     visit = group.frame.scopes[0].visit
     names = [
@@ -169,7 +177,7 @@ def _table_name(group: Group) -> str:
     ]
     steps = [visit.call.operation.rpartition(" ")[2], *reversed(visit.endpoint.path.split("/"))]
     route = [
-        "_".join(word for word in words_of(step) if word not in ACTIONS)
+        "_".join(word for word in words_of(step) if word not in verbs)
         for step in steps
         if "{" not in step
     ]

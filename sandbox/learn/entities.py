@@ -27,6 +27,7 @@ from sandbox.learn.names import (
 from sandbox.learn.nesting import Nesting
 from sandbox.learn.tables import Handle, Table, given, given_text
 from sandbox.learn.templates import Frame, Outcome, Scope
+from sandbox.learn.trees import ID
 from sandbox.recording.formats import plain
 
 
@@ -34,7 +35,7 @@ class Entities:
     """Gives frames their handles, and slots their owners."""
 
     def __init__(self, outcomes: list[Outcome], links: Links) -> None:
-        self.catalog = catalog = Catalog()
+        self.catalog = catalog = Catalog({outcome.first.endpoint.path for outcome in outcomes})
         self.tables = catalog.tables
         self.links = links
         self._holders: dict[object, Handle] = {}
@@ -105,6 +106,7 @@ class Entities:
             elif table := called or self._table_of(root, param, keys, certain):
                 if param[0] != "{" and any(h.table is table and h.param for h in root.handles):
                     continue
+                keys = _by_key(table, keys)
                 handle = Handle(table, root, keys, param=param)
                 root.handles.append(handle)
                 if not visits[0].writes:
@@ -213,6 +215,17 @@ def _by_size(group: Group) -> tuple[bool, int]:
     """The fullest lists first. A map's keys are text, whatever the rows' own keys are."""
     secondary = group.holder is not None or group.key.name == "key"
     return secondary, -len(set(group.key.values.values()))
+
+
+def _by_key(table: Table, asked: dict[Scope, str]) -> dict[Scope, str]:
+    """A row that has an id may still be asked for by its name."""
+    names = set(asked.values())
+    if names & table.keys.keys() or any(map(ID.fullmatch, names)):
+        return asked
+    rows = {name: [key for key, bag in table.bags.items() if name in bag] for name in names}
+    if sum(len(keys) == 1 for keys in rows.values()) <= len(names) / 2:
+        return asked
+    return {scope: rows[name][0] if len(rows[name]) == 1 else name for scope, name in asked.items()}
 
 
 def _like(table: Table, key: str) -> Any:

@@ -200,6 +200,7 @@ class Explainer:
                 a for a in named if not a.column or (target.row in a.uses and len(a.uses) == 2)
             ]
             shown = [*named, *(form(atom) for form in forms.forms_for(target) for atom in named)]
+            shown = [expr for expr in shown if not re.search(r" [+-] \d", expr.code)]
             if found := next((e for e in shown if agrees(e, target)), None):
                 return typed(assumed(found, target), target)
         if target.count and self.atoms.plurals and (word := self.atoms.plurals.after_count(target)):

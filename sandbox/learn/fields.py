@@ -8,7 +8,7 @@ from typing import Any
 from sandbox.learn.forms import NUMBER
 from sandbox.learn.names import words_of
 from sandbox.learn.tables import Column, Table
-from sandbox.recording.formats import number, plain
+from sandbox.recording.formats import listed, number, plain
 from sandbox.recording.times import moment
 from sandbox.recording.unknown import UNKNOWN
 
@@ -66,6 +66,8 @@ def fields_of(table: Table, tables: list[Table]) -> list[Field]:
                 )
             )
         )
+        if any(isinstance(value, list) and value for value in column.values()):
+            fields.append(_members(column))
         for far in column.reference.columns.values() if column.reference else ():
             fields.append(_cast(_joined(column, far)))
     for column in table.references_to_it(tables):
@@ -101,6 +103,19 @@ def _cast(field: Field) -> Field:
         return number(field.get(key, epoch))
 
     return Field(f"number({field.sql})", field.name, get, "number", field.distance, field.column)
+
+
+def _members(column: Column) -> Field:
+    """A cell that holds a list, such as a row's tags."""
+
+    def get(key: str, epoch: int) -> Any:
+        cell = column.at(key, epoch)
+        return cell if cell is UNKNOWN else "\n".join(map(plain, listed(cell)))
+
+    name = f"{column.table.name}.{column.name}"
+    each = f"(SELECT group_concat(value, char(10)) FROM json_each({name}))"
+    sql = f"iif(typeof({name}) = 'text', {each}, {name})"
+    return Field(sql, column.origin, get, "text", 1, column, many=True)
 
 
 def _joined(column: Column, far: Column) -> Field:
@@ -192,6 +207,8 @@ class Filter:
     skipped: frozenset[str] = frozenset()
     """Values such as "all", which turn it off."""
     numeric: bool = False
+    doubtful: tuple[str, ...] = ()
+    """Values that no row has, and that may mean "all" or "none"."""
 
     def applies(self, listing: Listing) -> bool:
         if self.param and (

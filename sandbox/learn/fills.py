@@ -5,9 +5,10 @@ from itertools import product
 from typing import Any
 
 from sandbox.learn.atoms import Atoms
-from sandbox.learn.expressions import Expr
+from sandbox.learn.expressions import Expr, same
 from sandbox.learn.tables import Table
 from sandbox.learn.targets import Target
+from sandbox.learn.templates import Slot
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
 
@@ -36,6 +37,19 @@ def fill_cells(expr: Expr, target: Target, atoms: Atoms) -> None:
         for scope, text, value in zip(target.scopes, target.texts, held, strict=True):
             if value is UNKNOWN and len(causes[text]) == 1:
                 cell.assume(scope, *causes[text].values())
+
+
+def fill_namesake(slot: Slot) -> None:
+    """A member that one answer derives is still the one that another answer keeps."""
+    row = slot.owner
+    if not (row and slot.expr and slot.place.kind == "json" and slot.expr.kind == "choice"):
+        return
+    cells = [(row.key(s) or "", s.epoch, v) for s, v in zip(slot.scopes, slot.values, strict=True)]
+    for column in (c for c in row.table.own_columns() if c.origin == slot.name):
+        verdicts = {same(column.at(key, epoch), value) for key, epoch, value in cells}
+        if True in verdicts and False not in verdicts and all(key for key, _, _ in cells):
+            for cell in cells:
+                column.note(*cell)
 
 
 def fill_blanks(tables: list[Table]) -> None:

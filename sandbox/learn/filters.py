@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 from sandbox.learn.expressions import literal
 from sandbox.learn.fields import Absent, Field, Filter, Listing, Trigger, is_named, passes
-from sandbox.learn.names import words_of
+from sandbox.learn.names import is_id_name, words_of
 from sandbox.learn.restrictions import restrictions_of
 from sandbox.learn.searches import search_of
 from sandbox.recording.formats import OPERATORS, compares, plain
@@ -27,12 +28,14 @@ SEARCH_WORDS = {
     "filter",
     "contains",
 }
+SPECIAL = ("all", "any", "none", "null", "*", "0", "-1")
 HINTS = {
     ">=": r"\b(gte?q|gte|ge|min|from|since)\b|>=",
     "<=": r"\b(lte?q|lte|le|max|to|until)\b|<=",
     ">": r"\b(gt|after|above|over)\b|>(?!=)",
     "<": r"\b(lt|before|below|under)\b|<(?!=)",
     "!=": r"\b(ne|neq|not)\b|!",
+    "has all": r"\ball\b",
     "starts": r"\b(starts?|prefix|startswith)\b|\^",
     "ends": r"\b(ends?|suffix|endswith)\b|\$",
 }
@@ -112,6 +115,7 @@ def _by_value(
         if not hinted and drops.get((field, f"{op}=")) == dropped and not _names(f"{op}=", spaced):
             ranked = [each for each in ranked if each[1].code != _code(param, field, f"{op}=")]
             candidate = _comparison(param, trigger, field, f"{op}?", skipped)
+        is_choice = op in ("=", "in", "has", "is") and (not candidate.numeric or _is_id(field))
         is_wording = field.sort == "text" and not (field.column and field.column.form)
         if op[0] in "<>" and is_wording and not hinted:
             continue
@@ -120,6 +124,7 @@ def _by_value(
         if (named and hinted and (dropped or shown)) or (
             dropped and len(shown) > (op not in ("=", "in") or field.sort != "text")
         ):
+            candidate = _with_doubts(candidate, field, by_value) if is_choice else candidate
             ranked.append(((dropped, named, hinted, op == "=", -field.distance), candidate))
     if search := search_of(param, trigger, using, fields, missing, words):
         dropped = sum(search.test(key, x) is not True for x in using for key in missing[x])
@@ -128,6 +133,10 @@ def _by_value(
         if dropped:
             ranked.append(((dropped, searching, searching, 2 * searching, 0), search))
     return max(ranked, key=lambda each: each[0])[1] if ranked else None
+
+
+def _is_id(field: Field) -> bool:
+    return bool(field.column and field.column.reference) or is_id_name(field.name)
 
 
 def _names(op: str, said: str) -> bool:
@@ -144,7 +153,7 @@ def _comparisons(
     """The operators under which every row passes that was shown for each value."""
     shown = [(value, _cells(field, group, lambda x: x.keys)) for value, group in groups]
     ops = (
-        ["has"]
+        ["has", "has all"]
         if field.many
         else ["is"]
         if field.sort == "flag"
@@ -177,6 +186,12 @@ def _comparison(
 
     numeric = field.sort == "number" and op != "in"
     return Filter(param, trigger, _code(param, field, op), test, skipped, numeric)
+
+
+def _with_doubts(found: Filter, field: Field, sent: Collection[str]) -> Filter:
+    held = map(plain, field.column.values() if field.column else ())
+    known = {value.lower() for value in (*sent, *held, *["0"] * (field.sort == "flag"))}
+    return replace(found, doubtful=tuple(word for word in SPECIAL if word not in known))
 
 
 def _code(param: str, field: Field, op: str) -> str:

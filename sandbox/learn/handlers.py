@@ -54,6 +54,14 @@ class Handler:
         """The rows that it looks up first."""
         return [h for h in self.usual.frame.handles if h.code and not h.outer and not h.created]
 
+    @property
+    def is_shell(self) -> bool:
+        """Whether it is the one empty page with which a script's app answers every address."""
+        first, addresses = self.usual.first, {v.exchange.request.url for v in self.usual.visits}
+        fixed = all(slot.expr and slot.expr.kind == "constant" for slot in slots_of(self.usual))
+        is_page = first.is_page and first.endpoint.kind == "read" and len(self.outcomes) == 1
+        return is_page and fixed and len(addresses) > 2 and len(_shown(first.tree)) < 100
+
     def expressions(self) -> Iterator[Expr]:
         yield from (expr for step in self.steps for expr in expressions_of(step))
         for outcome in self.outcomes:
@@ -67,6 +75,12 @@ class Handler:
             used for expr in self.expressions() for used in expr.uses if isinstance(used, Query)
         ]
         return sorted(dict.fromkeys([*filter(None, listed), *used]), key=lambda query: query.name)
+
+
+def _shown(node: Node) -> str:
+    if node.is_leaf or node.tag in ("head", "script", "style", "noscript"):
+        return node.value if node.tag == "#text" else ""
+    return "".join(map(_shown, [*filter(None, [node.attrs.get("body")]), *node.kids]))
 
 
 def slots_of(outcome: Outcome) -> Iterator[Slot]:
@@ -133,24 +147,20 @@ def finish(
     _keep_unread_inputs(handler, visits)
     handler.steps[:0] = list(_expectations(handler))
     columns, queries = _columns(handler), handler.queries()
-    free = {name for expr in handler.expressions() for name in expr.flows}
+    free = {name for expr in handler.expressions() for name in expr.flows} - _only_echoed(handler)
     free |= {row.param for row in handler.rows if row.param}
     free |= {step.row.param for step in handler.steps if hasattr(step, "row") and step.row.param}
     free |= {name for name, _ in handler.unique}
     free |= {param for query in queries for param in query.params}
     coded = {name for query in queries for f in query.filters for name, value in f.trigger if value}
     free -= _told_apart(handler) | (coded - {param for query in queries for param in query.params})
-    numeric = {
-        f.param
-        for query in queries
-        for f in query.filters
-        if f.param and f.numeric and not f.skipped
-    }
+    filters = sorted((f for query in queries for f in query.filters), key=lambda f: f.numeric)
+    by_input = {f.param: f for f in filters if f.param}
     refused = {pair for query in queries for pair in query.refused}
     for row in handler.rows:
         column = columns.get(row.param or "")
         row.optional = bool(column and column.reference is row.table and None in column.values())
-    handler.rules = rules_of(answered, Use(free, columns, numeric, refused), fields, tables)
+    handler.rules = rules_of(answered, Use(free, columns, by_input, refused), fields, tables)
     handler.unique += [(name, column) for name, column in columns.items() if must_be_unique(column)]
     for name in handler.usual.first.path:
         values = list(dict.fromkeys(visit.path[name] for visit in handler.usual.visits))
@@ -163,6 +173,16 @@ def finish(
             handler.only[name] = values
 
 
+def _only_echoed(handler: Handler) -> set[str]:
+    """Inputs that never varied, and that a write repeats but is not known to keep."""
+    visits = handler.usual.visits
+    if not handler.steps or "json" not in visits[0].exchange.request.media_type:
+        return set()
+    kept = {name for step in handler.steps for e in expressions_of(step) for name in e.flows}
+    same_always = (n for n in visits[0].inputs if len({plain(v.inputs.get(n)) for v in visits}) < 2)
+    return set(same_always) - kept
+
+
 def _told_apart(handler: Handler) -> set[str]:
     """Inputs with a part of the page for each value. One never sent may have a part as well."""
     tests = {expr.code for expr in handler.expressions() if expr.kind == "test"}
@@ -172,7 +192,7 @@ def _told_apart(handler: Handler) -> set[str]:
 
 def is_needed(handler: Handler, tables: list[Table]) -> bool:
     """What never changed, and takes no new value, is as well served from the recording."""
-    if handler.usual.first.redraws:
+    if handler.usual.first.redraws or handler.is_shell:
         return True
     exprs = list(handler.expressions())
     if not (handler.steps or handler.rows or handler.queries()) and any(map(_is_guess, exprs)):

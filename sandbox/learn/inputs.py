@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sandbox.learn.expressions import literal
+from sandbox.learn.fields import Filter
 from sandbox.learn.forms import NUMBER, time_form
 from sandbox.learn.names import TOKEN_NAME, words_of
 from sandbox.learn.options import options_of
@@ -26,7 +27,7 @@ class Use:
     free: set[str]
     columns: Mapping[str, Column]
     """The column that each input is written to."""
-    numeric: set[str]
+    filters: Mapping[str, Filter]
     refused: set[tuple[str, str]]
 
 
@@ -44,9 +45,7 @@ def rules_of(
         if name in use.columns:
             rules[name] = _written(values, use.columns[name], controls)
         elif name in use.free and not any(param == name for param, _ in use.refused):
-            rules[name] = (
-                "Number(places=9, negative=True, empty=True)" if name in use.numeric else "ANY"
-            )
+            rules[name] = _filtering(use.filters[name]) if name in use.filters else "ANY"
         elif _means_nothing(name, values, controls, visits):
             rules[name] = "ANY"
         elif table := _keys_of([v.inputs.get(name) for v in visits if not v.rejected], tables):
@@ -54,6 +53,13 @@ def rules_of(
         else:
             rules[name] = _one_of([v for v in values if (name, plain(v)) not in use.refused])
     return rules
+
+
+def _filtering(by: Filter) -> str:
+    if by.numeric and not by.skipped:
+        limit = "least=1" if "0" in by.doubtful else "negative=True"
+        return f"Number(places=9, {limit}, empty=True)"
+    return f"NoneOf({', '.join(map(literal, by.doubtful))})" if by.doubtful else "ANY"
 
 
 def _one_of(values: Sequence[Any]) -> str:
@@ -94,7 +100,7 @@ def _written(values: list[Any], column: Column, controls: list[Node]) -> str:
             else "ANY"
         )
     present = present or [cell for cell in held if cell not in (None, "")]
-    if not present or any(isinstance(cell, list | dict) for cell in held):
+    if not present or column.mixed or any(isinstance(cell, list | dict) for cell in held):
         return "ANY" if present else _one_of(values)
     if form := time_form(present):
         return f"Moment({literal(form)}{empty})"

@@ -11,7 +11,7 @@ from sandbox.learn.columns import Store, is_unknown_throughout
 from sandbox.learn.conditions import condition, negation
 from sandbox.learn.explain import Explainer
 from sandbox.learn.expressions import UNEXPLAINED, Expr, call, constant, like
-from sandbox.learn.fills import fill_cells
+from sandbox.learn.fills import fill_cells, fill_namesake
 from sandbox.learn.fitting import agrees, assumed
 from sandbox.learn.keys import described
 from sandbox.learn.mishaps import confined
@@ -92,7 +92,9 @@ class Slots:
             elif (
                 target.store or (slot in self.options and slot.place.objects)
             ) and "unknown" not in (found := self._settle(slot, target)).uses:
-                slot.expr = found
+                slot.expr = _as_filtered_on(slot, found, target) or found
+        for _, slot, _ in ranked:
+            fill_namesake(slot)
 
     def _cell_shown(self, slot: Slot, target: Target) -> Expr | None:
         """A row's own page may be the only one to tell what one of its cells holds."""
@@ -384,6 +386,13 @@ def _where_listed(target: Target, frame: Frame) -> Target | None:
         return None
     told = target.where([main.query.result(scope) is not None for scope in target.scopes])
     return told if len(told.distinct) > 1 and 5 < len(told.scopes) < len(target.scopes) else None
+
+
+def _as_filtered_on(slot: Slot, found: Expr, target: Target) -> Expr | None:
+    """Where a list is always filtered by a cell, its rows seem only to repeat the request."""
+    by_request = "inputs[" in found.code and not found.uses and slot.place.kind in ("word", "text")
+    is_listed = slot.place.frame.repeat and not slot.scopes[0].visit.writes
+    return target.store(target) if by_request and is_listed and target.store else None
 
 
 def _follows_time(slot: Slot) -> bool:

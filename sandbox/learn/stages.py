@@ -216,7 +216,7 @@ class Learner:
             ):
                 for column in row.table.columns.values():
                     if all(
-                        same(column.at(key, s.epoch), asked[s]) is True
+                        same(column.at(key, s.visit.before), asked[s]) is True
                         for s, key in row.keys.items()
                     ):
                         row.locator = {column: input_of(row.param or "")}

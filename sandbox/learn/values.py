@@ -82,7 +82,19 @@ def new_value(
         found = _follows_old(target, was, found)
     if found and found.kind == "constant" and not _may_be_default(found, target, column):
         found = None
+    if was and found and found.kind == "choice":
+        found = _only_if_sent(found, was, inputs, target)
     return found or _fresh_token(target) or _in_part(inputs, column, target, was)
+
+
+def _only_if_sent(found: Expr, was: Expr, inputs: list[Expr], target: Target) -> Expr:
+    """A cell that follows one member of a JSON body stays as it is without that member."""
+    in_json = "json" in target.scopes[0].visit.exchange.request.media_type
+    for atom in (atom for atom in inputs if in_json and atom.code in found.code):
+        unsent = target.where([atom.name not in scope.visit.inputs for scope in target.scopes])
+        if unsent.scopes and _holds(was, unsent):
+            return either(if_sent(atom.name), found, was)
+    return found
 
 
 def _in_part(inputs: list[Expr], column: Column, target: Target, was: Expr | None) -> Expr:
@@ -132,7 +144,7 @@ def _readings(atom: Expr, column: Column, held: Target) -> Iterator[Expr]:
         yield call(formats.ticked, atom)
     elif kinds and kinds <= {int, float}:
         yield call(formats.number, atom)
-        if column.reference:
+        if None in held.values and 0 not in values:
             yield call(formats.number, call(formats.unless, atom, "0", cost=0))
     elif kinds == {list}:
         members = call(formats.listed, atom)

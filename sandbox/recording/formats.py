@@ -282,6 +282,7 @@ OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "<=": operator.le,
     "in": lambda cell, wanted: plain(cell) in _several(wanted),
     "has": lambda cell, wanted: bool(_several(wanted) & set(plain(cell).split("\n"))),
+    "has all": lambda cell, wanted: _several(wanted) <= set(plain(cell).split("\n")),
     "is": lambda cell, wanted: bool(cell) == ticked(wanted),
     "empty": lambda cell, wanted: (cell is None) == wanted,
     "starts": lambda cell, wanted: plain(cell).lower().startswith(plain(wanted).lower()),

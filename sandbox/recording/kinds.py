@@ -20,6 +20,7 @@ NOISE_HOSTS = re.compile(
 NOISE_PATH = re.compile(r"/(beacon|telemetry|csp-report)/?$")
 SESSION_PATH = re.compile(r"/(log_?-?(in|out)|sign_?-?(in|out)|token|refresh|authorize)/?$", re.I)
 READ_VERBS = {"search", "query", "list", "get", "find", "filter", "count", "lookup", "fetch"}
+READ_VERBS |= {"paginate", "browse", "aggregate", "describe", "autocomplete", "stats"}
 
 
 def kind_of(exchange: Exchange, call: Call) -> Kind:

@@ -92,7 +92,8 @@ class View:
             options = [f"{name}={literal(v)}" for name, v in asdict(handler.memory).items() if v]
             yield f"remember({', '.join([literal(handler.endpoint.id), *options])})"
         rules = [f"{literal(name)}: {rule}" for name, rule in handler.rules.items()]
-        yield bracketed("accept({", rules, "})", 4) if rules else "accept()"
+        if not handler.is_shell:
+            yield bracketed("accept({", rules, "})", 4) if rules else "accept()"
 
     def _rows(self) -> Iterator[str]:
         for row in self.handler.rows:

@@ -54,7 +54,7 @@ class Query:
         self._last, self._unseen = None, 0
 
     def where(self, field: str, sign: str, value: Any) -> None:
-        """`sign` is a comparison, or `in`, `has`, `is` (for flags), `empty`, `starts` or `ends`.
+        """`sign` is a comparison, `in`, `has`, `has all`, `is` (flags), `empty`, `starts`, `ends`.
 
         `>?` and `<?` leave it unknown whether the bound itself passes.
         """

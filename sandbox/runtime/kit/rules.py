@@ -37,6 +37,13 @@ class OneOf:
         return plain(value) in self.values
 
 
+class NoneOf(OneOf):
+    """Any value but these, in upper or lower case."""
+
+    def allows(self, value: Any) -> bool:
+        return not super().allows(plain(value).lower())
+
+
 @dataclass(frozen=True)
 class Text:
     """Free text. Line breaks and space around it are refused unless the app was seen with them."""
