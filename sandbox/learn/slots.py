@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 
-from sandbox.learn import forms
 from sandbox.learn.atoms import Atoms
 from sandbox.learn.columns import Store, is_unknown_throughout
 from sandbox.learn.conditions import condition, negation
@@ -13,21 +12,27 @@ from sandbox.learn.explain import Explainer
 from sandbox.learn.expressions import UNEXPLAINED, Expr, call, constant, like
 from sandbox.learn.fills import fill_cells, fill_namesake
 from sandbox.learn.fitting import agrees, assumed
-from sandbox.learn.keys import described
 from sandbox.learn.mishaps import confined
-from sandbox.learn.names import akin, is_id_name, words_of
 from sandbox.learn.patience import Patience
 from sandbox.learn.queries import Query
 from sandbox.learn.spares import with_spare
-from sandbox.learn.tables import Column, Table
+from sandbox.learn.tables import Column
 from sandbox.learn.targets import Target
 from sandbox.learn.templates import Frame, Option, Outcome, Repeat, Scope, Slot, parts_in
-from sandbox.learn.values import VERSION_WORDS
+from sandbox.learn.tiers import (
+    SHOWS_CELL,
+    can_store,
+    input_behind,
+    is_version,
+    lists_followed,
+    looks_like_data,
+    rawness,
+    shows_data,
+    tier_of,
+    typed_values,
+)
 from sandbox.learn.writes import Write
-from sandbox.recording.formats import listed, plain, ticked
-
-SHOWS_CELL = 4.5
-"""The tier of a page's texts, which come before its optional blocks and are not stored yet."""
+from sandbox.recording.formats import plain, ticked
 
 
 class Slots:
@@ -43,15 +48,7 @@ class Slots:
         self.outcomes = outcomes
         self._counts: list[Slot] = []
         self.collect()
-        self._typed: dict[tuple[Table, str], list[tuple[int, str, str]]] = defaultdict(list)
-        for write in writes:
-            for row in [*write.named[:1], *write.created]:
-                carried = dict(write.visit.query) if write.visit.exchange.request.body.size else {}
-                for name, value in write.visit.inputs.items():
-                    if name in carried:
-                        continue
-                    for item in [value] if isinstance(value, list) else listed(value):
-                        self._typed[row].append((write.visit.epoch, name, plain(item).strip()))
+        self._typed = typed_values(writes)
         self._contexts: dict[Scope, Hashable] = {}
 
     def collect(self) -> None:
@@ -65,12 +62,12 @@ class Slots:
         self.patience.renew()
         ranked = []
         for slot in self.all:
-            if self._can_store(slot) and (not slot.constant or self._looks_like_data(slot)):
-                typed_as = self._typed_as(slot)
-                if (rank := self._tier(slot, typed_as)) is not None:
+            if can_store(slot) and (not slot.constant or looks_like_data(slot, self._typed)):
+                typed_as = input_behind(slot, self._typed)
+                if (rank := tier_of(slot, self.options.get(slot), typed_as)) is not None:
                     # A write's JSON shows few rows, so the reads go first and make the columns.
                     late = slot.place.kind == "json" and slot.scopes[0].visit.writes
-                    ranked.append(((late, rank, *_rawness(slot)), slot, typed_as))
+                    ranked.append(((late, rank, *rawness(slot)), slot, typed_as))
         for (_, tier, *_), slot, typed_as in sorted(ranked, key=lambda each: each[0]):
             target = self._target(slot, typed_as)
             if slot.expr:
@@ -84,7 +81,7 @@ class Slots:
             if (
                 target.store
                 and slot.owner
-                and (slot.name == slot.owner.table.scoped_by or _is_version(slot))
+                and (slot.name == slot.owner.table.scoped_by or is_version(slot))
             ):
                 slot.expr = target.store(target)
             elif target.store and tier == 0 and slot not in self.options:
@@ -129,7 +126,11 @@ class Slots:
         rest = [slot for slot in self.all if slot.expr is None and chosen(slot)]
         for slot in sorted(
             rest,
-            key=lambda s: (s in self.options and 2 - self._shows_data(s), s.constant, _rawness(s)),
+            key=lambda s: (
+                s in self.options and 2 - shows_data(self.options[s]),
+                s.constant,
+                rawness(s),
+            ),
         ):
             slot.expr = slot.expr or self._settle(slot, self._target(slot, None))
 
@@ -169,8 +170,8 @@ class Slots:
                 part.expr = None if "unknown" in found.uses else found
         if twin := self._twin(slot):
             return twin
-        inside = self._inside(self.options[slot]) | {r.query for r in _lists_followed(slot)}
-        if slot.owner and self._can_store(slot):
+        inside = self._inside(self.options[slot]) | {r.query for r in lists_followed(slot)}
+        if slot.owner and can_store(slot):
             absent = [scope for scope, shown in target.pairs() if not shown]
             for column in (
                 c for c in inside if isinstance(c, Column) and c.table is slot.owner.table
@@ -225,7 +226,7 @@ class Slots:
         owner = slot.owner
         kind = "json" if slot.place.kind == "json" else slot.place.kind
         target = Target(slot.scopes, slot.values, slot.name, kind, self.context, row=owner)
-        if owner and self._can_store(slot):
+        if owner and can_store(slot):
             store = replace(
                 target,
                 context=owner.key,
@@ -254,124 +255,6 @@ class Slots:
                 repr(visit.remembered),
             )
         return self._contexts[scope]
-
-    def _can_store(self, slot: Slot) -> bool:
-        visit = slot.scopes[0].visit
-        redrawn = (
-            visit.endpoint.kind == "write" and not visit.writes and not slot.place.frame.repeat
-        )
-        field = slot.place.field
-        if (
-            field
-            and field.tag == "select"
-            and slot.place.kind != "control"
-            and slot.owner
-            and not slot.owner.frame.repeat
-        ):
-            return False  # Which options a form offers, and in what order, is no data of its row.
-        is_address = slot.place.kind == "link" or "redirect" in words_of(slot.name)
-        leads_on = visit.writes and is_address and not slot.place.frame.repeat
-        return bool(slot.owner and slot.owner.code) and not (redrawn or leads_on or visit.rejected)
-
-    def _looks_like_data(self, slot: Slot) -> bool:
-        """A value that was the same in every row, as few were seen, or all made at once."""
-        assert slot.owner is not None
-        if slot.place.kind not in ("json", "text", "control", "attribute") or not slot.values[0]:
-            return False
-        if slot.place.field and slot.place.field.attr("type") in (
-            "submit",
-            "hidden",
-            "checkbox",
-            "radio",
-        ):
-            return False
-        if slot.name == slot.owner.table.scoped_by:
-            return True
-        made = all(slot.owner.table.lives.get(slot.owner.key(s) or "") for s in slot.scopes[:50])
-        if made and forms.time_form([slot.values[0]]):
-            return True
-        if slot.owner.table.keyless and slot.place.kind == "text" and slot.place.option:
-            return (
-                len({slot.owner.key(scope) for scope in slot.scopes}) == 1
-                and len(slot.place.names) > 0
-                and not slot.bare
-            )
-        return (
-            slot.place.kind != "attribute"
-            and len(plain(slot.values[0])) > 3
-            and bool(self._typed_as(slot))
-        )
-
-    def _typed_as(self, slot: Slot) -> str | None:
-        """The input through which a write put this slot's value into its row."""
-        assert slot.owner is not None
-        if slot.place.kind not in ("json", "text", "control"):
-            return None
-        hits: dict[str, set[str]] = defaultdict(set)
-        for scope, value in zip(slot.scopes, slot.values, strict=True):
-            for epoch, name, text in self._typed.get(
-                (slot.owner.table, slot.owner.key(scope) or ""), ()
-            ):
-                if epoch <= scope.epoch and text and text == plain(value):
-                    hits[name].add(text)
-
-        def weight(name: str) -> int:
-            return sum(min(len(text), 4) for text in hits[name]) + 4 * akin(name, slot.name)
-
-        best = max(hits, key=weight, default=None)
-        named_otherwise = best and slot.place.kind == "json" and not akin(best, slot.name)
-        return best if best and weight(best) >= (8 if named_otherwise else 4) else None
-
-    def _shows_data(self, test: Slot) -> bool:
-        parts = parts_in(self.options[test].body)
-        return any(isinstance(part, Slot) and not part.constant for part in parts)
-
-    def _tier(self, slot: Slot, typed_as: str | None) -> float | None:
-        place = slot.place
-        hidden = place.field and place.field.attr("type") == "hidden"
-        if slot in self.options:
-            lists = any(isinstance(part, Repeat) for part in parts_in(self.options[slot].body))
-            if lists or hidden or _lists_followed(slot):
-                return None
-            return 1 if place.kind == "control" else 6 - self._shows_data(slot)
-        if slot.owner and slot.name == slot.owner.table.scoped_by:
-            return 0
-        if slot.owner and slot.owner.table.keyless and place.kind == "json":
-            return 0
-        if (
-            slot.owner
-            and slot.owner.table.keyless
-            and (
-                (place.kind == "text" and slot in described(place.frame))
-                or (place.kind == "attribute" and forms.time_form(list(set(slot.values))))
-            )
-        ):
-            return 0
-        if typed_as or slot.constant or (place.kind == "control" and not hidden):
-            return 0
-        if place.kind == "json":
-            numbers = all(type(value) in (int, bool, type(None)) for value in slot.values)
-            if _is_version(slot):
-                return 0
-            if numbers and {"count", "total", "num"} & set(words_of(slot.name)):
-                return None
-            if (
-                numbers
-                and place.frame.repeats
-                and not place.frame.repeat
-                and not is_id_name(slot.name)
-                and (
-                    type(slot.values[0]) is not bool
-                    or re.search("(?i)more|next|prev|last|first|empty", slot.name)
-                )
-            ):
-                return None if not forms.time_form(list(slot.values[:1])) else 3
-            return 1 if is_id_name(slot.name) else 4 if numbers else 3
-        if forms.time_form(list(set(slot.values))):
-            return 2
-        if not place.frame.repeat:
-            return SHOWS_CELL if place.kind == "text" and not slot.constant else None
-        return {"link": 2, "text": 3}.get(place.kind, 4)
 
 
 def _where_listed(target: Target, frame: Frame) -> Target | None:
@@ -413,36 +296,3 @@ def _is_offer(slot: Slot) -> bool:
     if field is None or slot.place.kind == "control" or slot.place.frame.repeat:
         return False
     return field.tag == "select" or field.attr("type") in ("radio", "checkbox", "hidden")
-
-
-def _lists_followed(test: Slot) -> list[Repeat]:
-    """The lists beside a block that are empty just when it shows, or just when it does not."""
-    pairs = list(zip(test.scopes, test.values, strict=True))
-    return [
-        repeat
-        for repeat in test.place.frame.repeats
-        if len({bool(repeat.lists.get(scope)) == shown for scope, shown in pairs}) == 1
-    ]
-
-
-def _is_version(slot: Slot) -> bool:
-    """A row's version is its own, however closely it follows the length of its history."""
-    return slot.place.kind == "json" and slot.name.lower() in VERSION_WORDS
-
-
-def _rawness(slot: Slot) -> tuple[float, ...]:
-    """Slots that tell their rows apart, and short ones, are likelier to be what others show."""
-    texts = set(map(plain, slot.values))
-    rows = {slot.owner.key(scope) for scope in slot.scopes} if slot.owner else {None}
-    length = sum(map(len, texts)) / len(texts)
-    if forms.time_form(list(texts)):
-        return (-2, -length, -len(rows))
-    if slot.name in ("value", "label", "text"):
-        return (False, -0.95 if len(texts) > 1 else 0, 0, 0)
-    wordy = slot.place.kind not in ("json", "control") and length > 1
-    return (
-        slot.place.kind != "link" and wordy,
-        -round(min(len(texts) / len(rows), 1), 1),
-        length * wordy,
-        -len(rows),
-    )

@@ -83,7 +83,7 @@ class Target:
     @cached_property
     def bits(self) -> float:
         """An expression that costs more than this fits by chance as easily as by right."""
-        counts = Counter(text for _, text in self.evidence)
+        counts = Counter(sorted(text for _, text in self.evidence))  # Ties fall alike each run.
         total = sum(counts.values())
         choices = sum(times * log2(total / times) for times in counts.values())
         return choices + sum(_novelty(text) for text, _ in counts.most_common()[1:])
