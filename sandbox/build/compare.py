@@ -10,7 +10,7 @@ from urllib.parse import quote_plus, unquote_plus, urljoin
 
 from sandbox.build.fresh import CLOCK, Fresh
 from sandbox.build.trees import NOTHING, Parting, Place, partings, tree_of
-from sandbox.learn.tokens import LAST_SEEN
+from sandbox.learn.aligning.tokens import LAST_SEEN
 from sandbox.recording.exchange import Exchange, Request, Response
 from sandbox.recording.unknown import MARKER
 

@@ -11,8 +11,8 @@ from itertools import islice, pairwise
 from sandbox.build.compare import Comparer
 from sandbox.build.history import History, Step, by_endpoint
 from sandbox.build.trees import values
-from sandbox.learn.asides import is_paging
-from sandbox.learn.paging import turns_page
+from sandbox.learn.querying.paging import turns_page
+from sandbox.learn.reading.asides import is_paging
 from sandbox.recording.calls import call_of
 from sandbox.recording.exchange import Recording
 

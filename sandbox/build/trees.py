@@ -14,7 +14,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from sandbox.learn.trees import MARKUP, unescaped
+from sandbox.learn.reading.trees import MARKUP, unescaped
 from sandbox.recording.exchange import Response
 from sandbox.recording.unknown import MARKER
 from sandbox.runtime.kit.pages import WRAPPERS

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from sandbox.learn import tables as observed
-from sandbox.learn.handlers import Handler
-from sandbox.learn.ranks import counter_of
-from sandbox.learn.steps import Update
+from sandbox.learn.assembling.handlers import Handler
+from sandbox.learn.tabulating import tables as observed
+from sandbox.learn.tabulating.ranks import counter_of
+from sandbox.learn.writing.steps import Update
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
 

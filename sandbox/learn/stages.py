@@ -4,39 +4,45 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sandbox.learn.align import Aligner
-from sandbox.learn.asides import split_asides
-from sandbox.learn.audit import audit
-from sandbox.learn.borrowing import borrow_parts
-from sandbox.learn.cascades import assume_not_binned, find_cascades
-from sandbox.learn.columns import Store, mark_roots, name_handles, order_columns, tie_rows
-from sandbox.learn.effects import Effects
-from sandbox.learn.entities import Entities
-from sandbox.learn.expressions import input_of, same
-from sandbox.learn.fills import fill_blanks
-from sandbox.learn.finishing import finish, is_needed
-from sandbox.learn.grouping import by_outcome
-from sandbox.learn.handlers import Handler, column_for, sort_outcomes
-from sandbox.learn.history import History
-from sandbox.learn.keys import Links
-from sandbox.learn.links import note_dropped_blanks
-from sandbox.learn.memory import find_memories
+from sandbox.learn.aligning.align import Aligner
+from sandbox.learn.aligning.templates import Frame, Outcome
+from sandbox.learn.aligning.tokens import settle_tokens
+from sandbox.learn.aligning.wholes import keep_objects_whole
+from sandbox.learn.assembling.audit import audit
+from sandbox.learn.assembling.borrowing import borrow_parts
+from sandbox.learn.assembling.finishing import finish, is_needed
+from sandbox.learn.assembling.handlers import Handler, column_for, sort_outcomes
+from sandbox.learn.assembling.records import doubt_empty_references, share_records
+from sandbox.learn.explaining.expressions import input_of, same
+from sandbox.learn.explaining.fills import fill_blanks
+from sandbox.learn.explaining.links import note_dropped_blanks
+from sandbox.learn.explaining.slots import Slots
+from sandbox.learn.explaining.surroundings import Surroundings
 from sandbox.learn.mishaps import confined
 from sandbox.learn.model import Model, starting_table
 from sandbox.learn.names import handler_name, identifier
-from sandbox.learn.options import option_tables
-from sandbox.learn.others import mark_other_changes
 from sandbox.learn.patience import Patience
-from sandbox.learn.records import doubt_empty_references, share_records
-from sandbox.learn.repeats import Queries, unroll
-from sandbox.learn.slots import Slots
-from sandbox.learn.steps import NotLearned
-from sandbox.learn.surroundings import Surroundings
-from sandbox.learn.tables import given
-from sandbox.learn.templates import Frame, Outcome
-from sandbox.learn.tokens import settle_tokens
-from sandbox.learn.visits import unbatched, visits_of
-from sandbox.learn.wholes import keep_objects_whole
+from sandbox.learn.querying.repeats import Queries, unroll
+from sandbox.learn.reading.asides import split_asides
+from sandbox.learn.reading.grouping import by_outcome
+from sandbox.learn.reading.memory import find_memories
+from sandbox.learn.reading.others import mark_other_changes
+from sandbox.learn.reading.visits import unbatched, visits_of
+from sandbox.learn.tabulating.columns import (
+    Store,
+    mark_roots,
+    name_handles,
+    order_columns,
+    tie_rows,
+)
+from sandbox.learn.tabulating.entities import Entities
+from sandbox.learn.tabulating.keys import Links
+from sandbox.learn.tabulating.options import option_tables
+from sandbox.learn.tabulating.tables import given
+from sandbox.learn.writing.cascades import assume_not_binned, find_cascades
+from sandbox.learn.writing.effects import Effects
+from sandbox.learn.writing.history import History
+from sandbox.learn.writing.steps import NotLearned
 from sandbox.recording.endpoints import Endpoints
 from sandbox.recording.exchange import Recording
 from sandbox.recording.formats import plain

@@ -1,6 +1,6 @@
 import pytest
 
-from sandbox.learn.tables import Table
+from sandbox.learn.tabulating.tables import Table
 
 
 @pytest.mark.parametrize(

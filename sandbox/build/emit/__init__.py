@@ -8,10 +8,10 @@ from sandbox.build.emit.handlers import View
 from sandbox.build.emit.queries import query_body
 from sandbox.build.emit.values import bracketed, indented, record_function
 from sandbox.learn import Model
-from sandbox.learn.expressions import literal
-from sandbox.learn.handlers import Handler
+from sandbox.learn.aligning.templates import Branch, parts_in
+from sandbox.learn.assembling.handlers import Handler
+from sandbox.learn.explaining.expressions import literal
 from sandbox.learn.names import akin
-from sandbox.learn.templates import Branch, parts_in
 from sandbox.runtime import kit
 
 

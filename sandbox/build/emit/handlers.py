@@ -8,12 +8,12 @@ from urllib.parse import unquote
 from sandbox.build.emit import jinja, values
 from sandbox.build.emit.steps import finding, found_or_refused, step_code
 from sandbox.build.emit.values import bracketed, indented
-from sandbox.learn.atoms import subjects_of
-from sandbox.learn.expressions import input_of, literal
-from sandbox.learn.handlers import Handler
+from sandbox.learn.aligning.templates import Branch, Outcome, Part, Repeat, parts_in
+from sandbox.learn.assembling.handlers import Handler
+from sandbox.learn.explaining.atoms import subjects_of
+from sandbox.learn.explaining.expressions import input_of, literal
 from sandbox.learn.names import BULK_NAME, identifier
-from sandbox.learn.queries import Query
-from sandbox.learn.templates import Branch, Outcome, Part, Repeat, parts_in
+from sandbox.learn.querying.queries import Query
 
 CODE = re.compile(r"\{[{%](.*?)[}%]\}", re.S)
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from html import escape
 
-from sandbox.learn.expressions import UNEXPLAINED, Expr, literal
+from sandbox.learn.aligning.templates import Branch, Option, Part, Repeat, Slot, Space, parts_in
+from sandbox.learn.explaining.expressions import UNEXPLAINED, Expr, literal
 from sandbox.learn.names import word_set
-from sandbox.learn.templates import Branch, Option, Part, Repeat, Slot, Space, parts_in
-from sandbox.learn.trees import Node
+from sandbox.learn.reading.trees import Node
 from sandbox.recording.formats import plain
 
 VOID = word_set("area base br col embed hr img input link meta source track wbr")

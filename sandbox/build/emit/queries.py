@@ -3,10 +3,10 @@
 from dataclasses import asdict
 
 from sandbox.build.emit.values import bracketed, indented
-from sandbox.learn.expressions import literal
-from sandbox.learn.fields import Filter
+from sandbox.learn.explaining.expressions import literal
 from sandbox.learn.names import KIT_WORDS, identifier, singular
-from sandbox.learn.queries import Query
+from sandbox.learn.querying.fields import Filter
+from sandbox.learn.querying.queries import Query
 
 
 def query_body(query: Query) -> tuple[str, str]:

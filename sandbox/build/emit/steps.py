@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from sandbox.build.emit.values import bracketed, indented
-from sandbox.learn.expressions import Expr, input_of, literal
-from sandbox.learn.steps import Delete, Expect, Forget, Insert, Relink, Step, Update
-from sandbox.learn.tables import Column, Handle
+from sandbox.learn.explaining.expressions import Expr, input_of, literal
+from sandbox.learn.tabulating.tables import Column, Handle
+from sandbox.learn.writing.steps import Delete, Expect, Forget, Insert, Relink, Step, Update
 
 
 def finding(row: Handle) -> str:

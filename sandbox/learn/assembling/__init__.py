@@ -1,0 +1,1 @@
+"""Stage 8: a handler for each endpoint, which takes only what it can answer."""

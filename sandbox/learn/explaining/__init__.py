@@ -1,0 +1,1 @@
+"""Stage 6: the cheapest expression for each slot, condition and written value."""

@@ -1,0 +1,1 @@
+"""Stage 7: the query behind each list."""

@@ -1,0 +1,1 @@
+"""Stage 4: the tables, their rows and what each cell held when."""

@@ -1,0 +1,1 @@
+"""Stage 5: what each write does to the tables."""
