@@ -29,8 +29,8 @@ ACTION_NAMES = (
 )
 BUTTON_NAMES = ("action", "_action", "intent", "op", "do", "cmd", "status", "state")
 ORDER = re.compile(
-    r"create|update|delete|remove|restore|close|reopen|approve|reject|cancel|duplicate"
-    r"|(un)?(archive|publish|lock|pin|assign|subscribe)|(en|dis)able|(de)?activate"
+    r"delete|remove|restore|close|reopen|resolve|approve|reject|cancel|duplicate"
+    r"|(un|re)?(archive|publish|lock|pin|assign|subscribe)|(en|dis)able|(de)?activate"
 )
 FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 
@@ -77,8 +77,15 @@ def actions_in(path: str, inputs: Mapping[str, Any]) -> list[str]:
 
 
 def _buttons(request: Request, inputs: Mapping[str, Any]) -> list[str]:
-    """A form with several buttons is several writes, which the pressed one tells apart."""
-    sent = (inputs.get(name) for name in BUTTON_NAMES if request.media_type in FORMS)
+    """A form with several buttons is several requests, which the pressed one tells apart."""
+    if request.method == "GET":
+        sent = [inputs.get("action")]
+        if sent[0] in ("new", "edit"):
+            return [str(sent[0])]
+    else:
+        fields = inputs if request.media_type in FORMS else {}
+        sent = [fields.get(name) for name in BUTTON_NAMES]
+        sent += [name for name, label in fields.items() if str(label).startswith(name.title())]
     return [word for word in sent if isinstance(word, str) and ORDER.fullmatch(word)][:1]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
+from sandbox.recording import rison
 from sandbox.recording.formats import listed, plain
 from sandbox.recording.unknown import MARKER, UNKNOWN
 
@@ -45,9 +46,9 @@ def _opened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _language(name: str, value: str) -> Sequence[tuple[str, Any]]:
-    if value.startswith("{"):
+    if value.startswith("{") or re.match(r"\(\w+:.*\)$", value):
         try:
-            return list(_opened(name, json.loads(value)))
+            return list(_opened(name, (json if value[0] == "{" else rison).loads(value)))
         except (ValueError, RecursionError):
             return [(name, value)]
     clauses, at = {}, 0

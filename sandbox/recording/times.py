@@ -1,6 +1,7 @@
 """Moments as apps write them: stamps in a format, and spans such as "3 minutes"."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import dropwhile
@@ -23,10 +24,17 @@ STAMP = re.compile(
     r"(?P<zone>Z|[+-]\d\d:?\d\d| UTC| GMT)?)?"
 )
 SPAN = re.compile(
-    r"just now|(?:less than |about |over |almost |half )?(?:an?|\d+)\s"
+    r"just now|^now$|(?:less than |about |over |almost |half )?(?:an?|\d+)\s"
     r"(?:second|minute|hour|day|week|month|year)s?\b(?:, \d+\xa0[a-z]+)?(?: ago)?"
 )
-SPAN_STYLES = ("rounded", "whole", "whole with months", "whole with weeks", "two units")
+SPAN_STYLES: tuple[str, ...] = (
+    "rounded",
+    "whole",
+    "whole with months",
+    "whole with weeks",
+    "two units",
+)
+SPAN_STYLES += ("natural", "natural rounded")
 
 
 @spreading
@@ -52,6 +60,8 @@ def moment(value: Any, form: str, offset: int = 0) -> float | None:
     if form in EPOCHS:
         return float(value) / EPOCHS[form]
     readable = form.replace("%3f", "%f").replace("%-", "%")
+    if "T" in form:  # ISO writers leave out a fraction of zero.
+        readable = re.sub(r"%S(\.%f)?", "%S.%f" if "." in value else "%S", readable)
     return datetime.strptime(value, readable).replace(tzinfo=UTC).timestamp() - offset
 
 
@@ -87,6 +97,8 @@ def span(since: float | None, until: float, style: str, ending: str = "", fresh:
         return fresh
     if style == "rounded":
         return _rounded(int(seconds / 60 + 0.5)) + ending
+    if style.startswith("natural"):
+        return _naturally(int(seconds), "rounded" in style) + ending if seconds >= 1 else "now"
     if style == "two units":
         return _in_two_units(int(seconds // 60)) + ending
     units = {"minute": 60, "hour": 3600, "day": 86400}
@@ -94,6 +106,23 @@ def span(since: float | None, until: float, style: str, ending: str = "", fresh:
     units |= {"month": 30 * 86400, "year": 365 * 86400} if "with" in style else {}
     name = next((name for name in reversed(units) if seconds >= units[name]), "minute")
     return _several(int(seconds // units[name]), name) + ending
+
+
+def are_ages(values: Iterable[Any]) -> bool:
+    """Whether all of these say how long ago something was."""
+    return all(
+        isinstance(v, str) and SPAN.fullmatch(v) and v.endswith(("ago", "now")) for v in values
+    )
+
+
+def _naturally(seconds: int, rounded: bool) -> str:
+    """From "a second" up."""
+    if 365 <= seconds // 86400 < 730:
+        raise ValueError(seconds)  # The second year has words of its own.
+    units = {"year": 365 * 86400, "month": 2635200, "day": 86400, "hour": 3600, "minute": 60}
+    unit = next((unit for unit, length in units.items() if seconds >= length), "second")
+    amount = int(seconds / units.get(unit, 1) + 0.5 * (rounded and unit != "day"))
+    return _several(amount, unit) if amount > 1 else "an hour" if unit == "hour" else f"a {unit}"
 
 
 def _in_two_units(minutes: int) -> str:

@@ -79,6 +79,18 @@ def test_spans(seconds, style, words):
     assert span(WHEN - seconds, WHEN, style) == words
 
 
+def test_natural_spans_count_seconds_and_may_round():
+    ages = [span(0, age, "natural", " ago") for age in (0.4, 1, 59, 119, HOUR, 1000 * DAY)]
+    assert ages[:3] == ["now", "a second ago", "59 seconds ago"]
+    assert ages[3:] == ["a minute ago", "an hour ago", "2 years ago"]
+    assert span(0, 1000 * DAY, "natural rounded") == "3 years"
+
+
+def test_an_iso_stamp_is_read_with_or_without_its_fraction():
+    assert moment("2025-03-04T15:06:07.250000", "%Y-%m-%dT%H:%M:%S") == WHEN
+    assert moment("2025-03-04T15:06:07", "%Y-%m-%dT%H:%M:%S.%f") == WHEN - 0.25
+
+
 def test_a_fresh_span_has_no_ending():
     spans = [span(WHEN - ago, WHEN, "whole", " ago", "just now") for ago in (59, 60)]
     assert spans == ["just now", "1 minute ago"]

@@ -17,6 +17,8 @@ from sandbox.learn.reading.visits import SEARCH_NAMES
 from sandbox.recording.formats import number, plain
 from sandbox.recording.unknown import UNKNOWN
 
+NEAREST = 120
+"""So many atoms are compared with each other."""
 EMPTY = ("", "false", "[]", "{}")
 
 
@@ -154,7 +156,7 @@ def _equalities(
     varying: list[Expr], atoms: Atoms, domain: int, inside: frozenset[object]
 ) -> Iterator[Predicate]:
     """A chosen option, the current page's link, a column that a write changed."""
-    for one, other in combinations(varying, 2):
+    for one, other in combinations(varying[:NEAREST], 2):
         if not _comparable(one, other, atoms.frame.repeat is not None):
             continue
         (ours, _, unknown), (theirs, _, unsure) = atoms.masks(one), atoms.masks(other)

@@ -58,6 +58,8 @@ class Explainer:
             return found
         divisible = target.kind not in ("json", "effect", "control") and depth < DEEPEST
         if divisible and all(isinstance(value, str) for value in target.values):
+            if times.are_ages(target.distinct.values()):
+                return UNEXPLAINED
             if links.is_link(target):
                 return links.link(target, self._once(self.settle, depth + 1)) or UNEXPLAINED
             if pieces := self._pieces(target, known_only=self._reads_as_data(target)):
@@ -141,6 +143,8 @@ class Explainer:
 
     def _indirect(self, target: Target, depth: int) -> Expr | None:
         if all(isinstance(value, str) for value in target.values):
+            if times.are_ages(target.distinct.values()):
+                return None  # No choice among the ages that were seen holds for long.
             if found := by_count(target, (a for a in self.atoms.all() if a.kind == "count")):
                 return found
             if links.is_link(target):
@@ -172,10 +176,7 @@ class Explainer:
         if meant == target.texts:
             return self._shown(target)
         found = self._shown(replace(target, values=meant))
-        if found and target.kind == "link":
-            found = call(formats.in_url, found, cost=0)
-            return found if agrees(found, target) else None
-        return found
+        return call(formats.in_url, found, cost=0) if found and target.kind == "link" else found
 
     def _shown(self, target: Target) -> Expr | None:
         atoms = sorted((priced(atom, target) for atom in self.atoms.all()), key=lambda a: a.cost)

@@ -200,7 +200,7 @@ def spans(target: Target, since: Expr) -> Iterator[Expr]:
             start, now = since.at(scope), scope.visit.exchange.at
             if start is UNKNOWN or start is None:
                 return times.span(start, now, style)
-            ends = (max(now + lag, start) for lag in (0, -60, -30, SLACK))
+            ends = (max(now + lag, start) for lag in (0, -60, -30, -2, -1, 1, 2, SLACK))
             readings = [times.span(start, end, style, ending, fresh) for end in ends]
             known = [reading for reading in readings if reading is not UNKNOWN]
             return recorded[scope] if recorded.get(scope) in known else readings[0]

@@ -127,6 +127,8 @@ def query_atoms(query: Query, cost: float) -> Iterator[Expr]:
         )
         yield atom("{}.size", "size", lambda r: r.size, 1)
     if not query.table.keyless:
+        every = f"[each.{query.table.key_name} for each in {{}}]"
+        yield atom(every, "ids", lambda r: [query.table.keys[key] for key in r.keys], 2, "keys")
         for end, at in (("last", -1), ("first", 0)):
 
             def key(result: Result, at: int = at) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 from sandbox.learn.aligning.templates import Frame, Option, Outcome, Repeat, Scope, Slot, parts_in
+from sandbox.learn.explaining.ages import by_hidden_moment
 from sandbox.learn.explaining.atoms import Atoms
 from sandbox.learn.explaining.conditions import condition, negation
 from sandbox.learn.explaining.explain import Explainer
@@ -49,6 +50,7 @@ class Slots:
         self._counts: list[Slot] = []
         self.collect()
         self._typed = typed_values(writes)
+        self._written = {write.visit.epoch: write.visit.exchange.at for write in writes}
         self._contexts: dict[Scope, Hashable] = {}
 
     def collect(self) -> None:
@@ -155,6 +157,8 @@ class Slots:
                 if "unknown" not in narrow.uses and self._holds(slot, narrow, target)
                 else found
             )
+        if found is UNEXPLAINED and slot.owner and can_store(slot) and slot not in self.options:
+            found = by_hidden_moment(target, slot.owner, self._written) or found
         fill_cells(found, target, atoms)
         return found
 

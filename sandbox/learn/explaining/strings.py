@@ -113,6 +113,8 @@ def _split(target: Target, atom: Expr) -> list[Piece] | None:
 def _find(text: str, value: str, kind: str) -> tuple[int, int] | None:
     """Where the value stands in the text, not as part of a longer word or number."""
     spellings = [value]
+    if kind == "link":  # Apps differ on which of these they escape.
+        spellings.append(re.sub("%(2[1789AC])", lambda m: chr(int(m[1], 16)), value))
     if kind == "script":
         for quoted in (json.dumps(value, ensure_ascii=only)[1:-1] for only in (False, True)):
             safe = re.sub(r"[<>&']", lambda m: f"\\u{ord(m[0]):04x}", quoted)

@@ -73,7 +73,8 @@ class Surroundings:
         yield from message_atoms(root, self._subjects, self.tables)
         for distance, each in enumerate(frames):
             for query in filter(None, (repeat.query for repeat in each.repeats)):
-                yield from query_atoms(query, 2 + distance)
+                atoms = query_atoms(query, 2 + distance)
+                yield from (atom for atom in atoms if atom.kind != "keys" or not is_html)
                 if not distance and query.filters and is_html:
                     live = {flag: constant(value) for flag, value in query.table.live.items()}
                     yield replace(aggregate(query.table, live), cost=3.5)

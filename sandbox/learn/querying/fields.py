@@ -19,7 +19,7 @@ class Field:
     name: str
     get: Callable[[str, int], Any]
     sort: str
-    """`number`, `text`, `flag` or `other`."""
+    """`number`, `text`, `flag`, `other`, or `place` for one that can only be sorted on."""
     distance: int = 0
     column: Column | None = None
     many: bool = False
@@ -66,6 +66,8 @@ def fields_of(table: Table, tables: list[Table]) -> list[Field]:
                 )
             )
         )
+        if len(column.labels) > 2 and list(column.labels) != sorted(column.labels):
+            fields.append(_as_offered(column))
         if any(isinstance(value, list) and value for value in column.values()):
             fields.append(_members(column))
         for far in column.reference.columns.values() if column.reference else ():
@@ -103,6 +105,23 @@ def _cast(field: Field) -> Field:
         return number(field.get(key, epoch))
 
     return Field(f"number({field.sql})", field.name, get, "number", field.distance, field.column)
+
+
+def _as_offered(column: Column) -> Field:
+    """Choices such as priorities may sort in the order in which the form offers them."""
+    places = {value: at for at, value in enumerate(column.labels)}
+
+    def get(key: str, epoch: int) -> Any:
+        cell = column.at(key, epoch)
+        return cell if cell is UNKNOWN else places.get(plain(cell), UNKNOWN)
+
+    cases = " ".join(f"WHEN {_quoted(value)} THEN {at}" for value, at in places.items())
+    sql = f"CASE CAST(coalesce({column.name}, '') AS TEXT) {cases} ELSE x'' END"
+    return Field(sql, column.origin, get, "place", 1)
+
+
+def _quoted(value: Any) -> str:
+    return "'" + plain(value).replace("'", "''") + "'"
 
 
 def _members(column: Column) -> Field:
@@ -179,14 +198,13 @@ def _entry(
         rows = (row for row in children(key, epoch) if plain(names.at(row, epoch) or "") == name)
         return next((values.at(row, epoch) for row in rows), None)
 
-    quoted = "'" + plain(name).replace("'", "''") + "'"
     held = [
         v
         for row, cells in values.cells.items()
         for v in cells.values()
         if name in names.cells.get(row, {}).values()
     ]
-    sql = f"(SELECT {values.name} {source} AND other.{names.name} = {quoted})"
+    sql = f"(SELECT {values.name} {source} AND other.{names.name} = {_quoted(name)})"
     return Field(sql, plain(name), get, _sort_of(held), 1)
 
 

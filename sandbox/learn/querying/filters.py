@@ -14,7 +14,7 @@ from sandbox.learn.querying.restrictions import restrictions_of
 from sandbox.learn.querying.searches import search_of
 from sandbox.recording.formats import OPERATORS, compares, plain
 
-MODE_WORDS = {"op", "operator", "match", "col", "column", "field", "mode", "lookup", "cmp"}
+MODE_WORDS = {"op", "opr", "operator", "match", "col", "column", "field", "mode", "lookup", "cmp"}
 GENERIC_WORDS = MODE_WORDS | {"v", "value", "values", "f", "id"}
 SEARCH_WORDS = {
     "q",

@@ -250,7 +250,8 @@ def _fit(
                 return best
             if (cut := (paging.size, paging.shift)) not in found:
                 absent = {listing: _absent(listing, order, paging) for listing in few}
-                found[cut] = filters_of(few, others, fields, absent.__getitem__)
+                tested = [field for field in fields if field.sort != "place"]
+                found[cut] = filters_of(few, others, tested, absent.__getitem__)
             trial = Query(query.table, query.parent, found[cut], order, paging)
             trial.order = _narrowed(trial, order, few)
             score = _check(trial, listings) - len(trial.filters) / 1000

@@ -241,8 +241,8 @@ def groups_of(frame: Frame, key: View | None, key_names: set[str]) -> list[Group
 
 def _is_own_key(slot: Slot, frame: Frame, key_names: set[str]) -> bool:
     """`id`, `owner_id` in the object `owner`, or a list's key at the head of a record."""
-    if slot.name.lower() in OWN_ID:
-        return True
+    if slot.name.lower() in OWN_ID:  # A map of the members' labels has `"id": "Id"`.
+        return not (slot.constant and str(slot.values[0]).lower() == slot.name.lower())
     members = [s for s in frame.slots if s.place.objects[-1:] == slot.place.objects[-1:]]
     ids = [s for s in members if is_id_name(s.name)]
     if not is_id_name(slot.name) or any(s.name.lower() in OWN_ID for s in ids):

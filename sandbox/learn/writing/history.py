@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from sandbox.learn.aligning.templates import Outcome
+from sandbox.learn.aligning.templates import Outcome, Scope
 from sandbox.learn.names import words_of
 from sandbox.learn.reading.trees import ID
 from sandbox.learn.reading.visits import ERA, Visit
@@ -102,6 +102,8 @@ class History:
         for table in dict.fromkeys(table for write in writes for table, _ in write.named):
             rows = [(w, key) for w in writes for named, key in w.named if named is table]
             gone = [(w, key) for w, key in rows if not self._seen_after(w, table, key)]
+            if not says_so:  # Only a plain deletion may have had its row's name used again.
+                gone = [(w, key) for w, key in gone if not _sightings_after(w, table, key)]
             missed = any(self._presence.missed(w, table, key) for w, key in gone)
             if len(gone) == len(rows) and (missed or (says_so and table is writes[0].named[0][0])):
                 for write, key in gone:
@@ -110,12 +112,7 @@ class History:
                     table.keys.setdefault(key, key)
 
     def _seen_after(self, write: Write, table: Table, key: str) -> bool:
-        later = [
-            scope
-            for scope in table.sightings[key]
-            if follows(write.visit.epoch, scope.epoch) and scope.visit is not write.visit
-        ]
-        if not later:
+        if not (later := _sightings_after(write, table, key)):
             return False
         first = min(scope.epoch for scope in later)
         absent = (
@@ -284,6 +281,11 @@ class History:
             for table, key in [*write.named, *write.created, *write.deleted]:
                 if parent := table.parent_at(key, write.visit.epoch):
                     parent[0].touch(parent[1], write.visit.epoch)
+
+
+def _sightings_after(write: Write, table: Table, key: str) -> list[Scope]:
+    scopes = (scope for scope in table.sightings[key] if scope.visit is not write.visit)
+    return [scope for scope in scopes if follows(write.visit.epoch, scope.epoch)]
 
 
 def _pages_after(outcomes: list[Outcome]) -> dict[tuple[Table, str, int], set[str]]:
