@@ -27,7 +27,7 @@ ACTION_NAMES = (
     "do",
     "action",
 )
-BUTTON_NAMES = ("action", "_action", "intent", "op", "do", "cmd", "status", "state")
+BUTTON_NAMES = ("submit", "commit", "button", "action", "intent", "op", "do", "cmd", "status")
 ORDER = re.compile(
     r"delete|remove|restore|close|reopen|resolve|approve|reject|cancel|duplicate"
     r"|(un|re)?(archive|publish|lock|pin|assign|subscribe)|(en|dis)able|(de)?activate"
@@ -84,8 +84,10 @@ def _buttons(request: Request, inputs: Mapping[str, Any]) -> list[str]:
             return [str(sent[0])]
     else:
         fields = inputs if request.media_type in FORMS else {}
-        sent = [fields.get(name) for name in BUTTON_NAMES]
-        sent += [name for name, label in fields.items() if str(label).startswith(name.title())]
+        labels = {name.strip("_"): str(label).partition(" ")[0] for name, label in fields.items()}
+        sent = [name for name, label in labels.items() if label == name.title()]
+        sent += [name for name in ("delete", "remove") if labels.get(name) == ""]
+        sent += [labels.get(name, "").lower() for name in BUTTON_NAMES]
     return [word for word in sent if isinstance(word, str) and ORDER.fullmatch(word)][:1]
 
 

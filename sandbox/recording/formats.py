@@ -6,9 +6,9 @@ import json
 import operator
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 from urllib.parse import quote
 
@@ -63,6 +63,15 @@ def fixed(value: Any, places: int, thousands: str | None = "", point: str = ".")
     if thousands is None and "," in shown:
         return UNKNOWN
     return shown.translate({ord(","): thousands, ord("."): point})
+
+
+@spreading
+def summed(rows: Iterable[Any], column: str) -> Any:
+    """The sum of a column over a list's rows. Commas in its cells part thousands."""
+    cells = [getattr(row, column) for row in rows]
+    if any(cell is UNKNOWN for cell in cells):
+        return UNKNOWN
+    return reduce(added, (plain(cell).replace(",", "") or 0 for cell in cells), 0)
 
 
 @spreading

@@ -8,12 +8,12 @@ from sandbox.learn.aligning.templates import Outcome, Slot
 from sandbox.learn.explaining import forms
 from sandbox.learn.explaining.expressions import NOW, Expr, call, constant, input_of, literal
 from sandbox.learn.explaining.targets import Target
-from sandbox.learn.names import TOKEN_NAME
+from sandbox.learn.names import TOKEN_NAME, is_id_name
 from sandbox.learn.reading.trees import masked
 from sandbox.recording import times
 
 LAST_SEEN = re.compile(r"(?i)\blast_?(activ|seen|request|access)")
-TOOK = re.compile(r"(?i)\d ?([mµ]?s|secs?|(milli)?seconds)\b(?! ago)")
+TOOK = re.compile(r"(?i)(\d+(?:\.\d+)?) ?([mµ]?s|secs?|(?:milli)?seconds)\b(?! ago)")
 TOOK_NAME = re.compile(r"(?i)took|elapsed|duration|latency|(query|search|response)_?time|_?ms$")
 RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.:#|-]{8,}")
 
@@ -44,15 +44,31 @@ def _settle_stopwatches(slots: list[Slot]) -> None:
     places: dict[object, list[Slot]] = defaultdict(list)
     for slot in slots:
         first, named = slot.values[0], TOOK_NAME.search(slot.name)
-        if isinstance(first, str) and slot.place.kind != "link" and TOOK.search(first):
+        if isinstance(first, str) and slot.place.kind != "link" and _fits_in_the_wait(slot):
             places[slot.name, masked(first)].append(slot)
-        elif named and type(first) in (int, float):
+        elif named and type(first) in (int, float) and not _is_of_a_record(slot):
             places[slot.place.names].append(slot)
     for alike in places.values():
         if any(any(_changes_when_asked_again(slot)) for slot in alike):
             for slot in alike:
                 if all(is_like(slot.values[0], value) for value in slot.values):
                     slot.expr = constant(slot.values[0])
+
+
+def _fits_in_the_wait(slot: Slot) -> bool:
+    """Whether each value says a time that is no longer than its answer took."""
+    for scope, value in zip(slot.scopes, slot.values, strict=True):
+        if not (found := TOOK.search(str(value))):
+            return False
+        seconds = float(found[1]) / {"m": 1e3, "µ": 1e6}.get(found[2][0].lower(), 1)
+        if seconds > scope.visit.exchange.took + 0.05:
+            return False
+    return True
+
+
+def _is_of_a_record(slot: Slot) -> bool:
+    beside = (s for s in slot.place.frame.slots if s.place.objects == slot.place.objects)
+    return any(is_id_name(other.name) and not TOKEN_NAME.search(other.name) for other in beside)
 
 
 def _changes_when_asked_again(slot: Slot) -> list[bool]:

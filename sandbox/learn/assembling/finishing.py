@@ -14,7 +14,7 @@ from sandbox.learn.names import akin, leaf_of
 from sandbox.learn.reading.trees import Node
 from sandbox.learn.reading.visits import Visit
 from sandbox.learn.tabulating.tables import Table
-from sandbox.learn.writing.steps import Expect, Insert, NotLearned, Update, expressions_of
+from sandbox.learn.writing.steps import Delete, Expect, Insert, NotLearned, Update, expressions_of
 from sandbox.learn.writing.writes import is_idle
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
@@ -44,6 +44,8 @@ def finish(
     free |= {name for name, _ in handler.unique}
     free |= {param for query in queries for param in query.params}
     coded = {name for query in queries for f in query.filters for name, value in f.trigger if value}
+    if handler.endpoint.operation.startswith("action") and _only_deletes(handler):
+        free |= _varied(handler.usual.visits)  # The rest of the form comes along with its button.
     free -= _told_apart(handler) | (coded - {param for query in queries for param in query.params})
     filters = sorted((f for query in queries for f in query.filters), key=lambda f: f.numeric)
     by_input = {f.param: f for f in filters if f.param}
@@ -70,8 +72,15 @@ def _only_echoed(handler: Handler) -> set[str]:
     if not handler.steps or "json" not in visits[0].exchange.request.media_type:
         return set()
     kept = {name for step in handler.steps for e in expressions_of(step) for name in e.flows}
-    same_always = (n for n in visits[0].inputs if len({plain(v.inputs.get(n)) for v in visits}) < 2)
-    return set(same_always) - kept
+    return visits[0].inputs.keys() - _varied(visits) - kept
+
+
+def _varied(visits: list[Visit]) -> set[str]:
+    return {n for n in visits[0].inputs if len({plain(v.inputs.get(n)) for v in visits}) > 1}
+
+
+def _only_deletes(handler: Handler) -> bool:
+    return bool(handler.steps) and all(isinstance(step, Delete) for step in handler.steps)
 
 
 def _told_apart(handler: Handler) -> set[str]:

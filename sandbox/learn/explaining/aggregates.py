@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import combinations
+from types import SimpleNamespace
 from typing import Any
 
 from sandbox.learn.aligning.templates import Scope
@@ -17,10 +18,13 @@ from sandbox.learn.explaining.expressions import (
 )
 from sandbox.learn.explaining.targets import Target
 from sandbox.learn.names import akin
+from sandbox.learn.querying.queries import Query
 from sandbox.learn.tabulating.tables import Column, Handle
 from sandbox.recording import formats
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
+
+PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 def products(atoms: Atoms) -> Iterator[Expr]:
@@ -59,8 +63,28 @@ def aggregates(atoms: Atoms) -> Iterator[Expr]:
                 if len(values) <= 6 and column not in where:
                     for value in values.values():
                         yield aggregate(table, {**where, column: constant(value)}, handle)
-                if not column.reference and all(map(forms.NUMBER.fullmatch, filter(None, values))):
+                if not column.reference and all(map(PLAIN_NUMBER.fullmatch, filter(None, values))):
                     yield aggregate(table, where, handle, column)
+
+
+def list_sums(atoms: Atoms) -> Iterator[Expr]:
+    """The total under a list."""
+    for query in filter(None, (repeat.query for repeat in atoms.frame.repeats)):
+        for column in query.table.own_columns() if query.filters or query.paging.size else ():
+            texts = set(map(plain, column.values())) - {""}
+            if texts and not column.reference and all(map(forms.NUMBER.fullmatch, texts)):
+                yield _list_sum(query, column)
+
+
+def _list_sum(query: Query, column: Column) -> Expr:
+    def at(scope: Scope) -> Any:
+        if (result := query.result(scope)) is None:
+            return UNKNOWN
+        rows = [SimpleNamespace(cell=column.at(key, scope.epoch)) for key in result.keys]
+        return formats.summed(rows, "cell")
+
+    code = f"summed({query.code}, {literal(column.name)})"
+    return Expr(code, at, 6, column.origin, "count", uses=frozenset({query, column}))
 
 
 def enumerations(atoms: Atoms, target: Target) -> Iterator[Expr]:

@@ -148,7 +148,8 @@ def _thresholds(
         above |= present[text]
         low, high = values[below], values[text]
         usual = atom.kind == "count" and low <= 1
-        price = cost + (1 if usual else 2 + log2(len(present)) + 2 * (atom.kind == "count"))
+        naming = log2(len(present)) + (4 if atom.kind == "count" else 0 if atom.column else 2)
+        price = cost + (1 if usual else naming)
         yield Predicate(above, unknown, price, _threshold(atom, low, high, price))
 
 

@@ -8,7 +8,13 @@ from urllib.parse import unquote
 
 from sandbox.learn.aligning.tokens import is_token
 from sandbox.learn.explaining import forms, headers, links, strings
-from sandbox.learn.explaining.aggregates import aggregates, count_cost, enumerations, products
+from sandbox.learn.explaining.aggregates import (
+    aggregates,
+    count_cost,
+    enumerations,
+    list_sums,
+    products,
+)
 from sandbox.learn.explaining.atoms import Atoms
 from sandbox.learn.explaining.conditions import condition, lookup
 from sandbox.learn.explaining.expressions import (
@@ -317,7 +323,7 @@ class Explainer:
             or not forms.are_numbers(set(target.texts))
         ):
             return None
-        found = [*aggregates(self.atoms), *products(self.atoms)]
+        found = [*aggregates(self.atoms), *products(self.atoms), *list_sums(self.atoms)]
         shown = [form(expr) for form in forms.forms_for(target)[:1] for expr in found]
         return self.best(target, sorted(found + shown, key=lambda e: count_cost(e, target)))
 

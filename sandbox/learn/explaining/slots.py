@@ -16,6 +16,7 @@ from sandbox.learn.explaining.fitting import agrees, assumed
 from sandbox.learn.explaining.spares import with_spare
 from sandbox.learn.explaining.targets import Target
 from sandbox.learn.explaining.tiers import (
+    MARKS,
     SHOWS_CELL,
     can_store,
     input_behind,
@@ -50,6 +51,9 @@ class Slots:
         self._counts: list[Slot] = []
         self.collect()
         self._typed = typed_values(writes)
+        self._asked: dict[str, set[str]] = defaultdict(set)
+        for name, value in (pair for o in outcomes for visit in o.visits for pair in visit.query):
+            self._asked[name].add(value.lower())
         self._written = {write.visit.epoch: write.visit.exchange.at for write in writes}
         self._contexts: dict[Scope, Hashable] = {}
 
@@ -75,9 +79,10 @@ class Slots:
             if slot.expr:
                 continue
             if tier == SHOWS_CELL:
-                slot.expr = self._cell_shown(slot, target)
+                slot.expr = self._cell_shown(slot, target) or self._asked_for(target)
                 continue
-            if tier and self._may_count(slot):
+            waits = tier == MARKS and any(s.place.frame is slot.place.frame for s in self._counts)
+            if waits or (tier and self._may_count(slot)):
                 self._counts.append(slot)
                 continue
             if (
@@ -104,6 +109,13 @@ class Slots:
         fill_cells(found, target, atoms)
         return found if "count_rows(" not in found.code else None
 
+    def _asked_for(self, target: Target) -> Expr | None:
+        """A list may be filtered by a state that only each row's own page names."""
+        words = {text.lower() for text in target.texts}
+        is_state = not any(map(str.isdecimal, words)) and len(words) < len(target.scopes) / 2
+        filtered = any(len(words & sent) > max(1, len(words) / 2) for sent in self._asked.values())
+        return target.store(target) if is_state and filtered and target.store else None
+
     def _own_atoms(self, slot: Slot) -> Atoms:
         """An entry in a row's history says what was then, even if that is still so."""
         frame = slot.place.frame
@@ -113,7 +125,7 @@ class Slots:
         return self.atoms(frame)
 
     def settle_counts(self) -> None:
-        """A row's number of children has to wait until it is known which rows count."""
+        """A row's number of children waits until it is known which rows count, as do its marks."""
         for slot in self._counts:
             if "unknown" not in (found := self._settle(slot, self._target(slot, None))).uses:
                 slot.expr = found

@@ -14,6 +14,8 @@ from sandbox.recording.formats import listed, plain
 
 SHOWS_CELL = 4.5
 """The tier of a page's texts, which come before its optional blocks and are not stored yet."""
+MARKS = 6
+"""The last tier: blocks that only come and go, which may follow from any of the rest."""
 Typed = dict[tuple[Table, str], list[tuple[int, str, str]]]
 """What writes sent for each row: the epoch, the input and its text."""
 
@@ -109,7 +111,7 @@ def tier_of(slot: Slot, option: Option | None, typed_as: str | None) -> float | 
         lists = any(isinstance(part, Repeat) for part in parts_in(option.body))
         if lists or hidden or lists_followed(slot):
             return None
-        return 1 if place.kind == "control" else 6 - shows_data(option)
+        return 1 if place.kind == "control" else MARKS - shows_data(option)
     if slot.owner and slot.name == slot.owner.table.scoped_by:
         return 0
     if slot.owner and slot.owner.table.keyless and place.kind == "json":

@@ -5,13 +5,16 @@ from __future__ import annotations
 import json
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from sandbox.learn.names import words_of
+from sandbox.learn.reading.complaints import complains
 from sandbox.learn.reading.trees import Node, Trees, unmarked
 from sandbox.recording.calls import FORMS, Call, batched, call_of
 from sandbox.recording.endpoints import Endpoint, Endpoints
@@ -150,6 +153,7 @@ def visits_of(recording: Recording, endpoints: Endpoints) -> list[Visit]:
         usable = [x for x in capture.exchanges if x.n not in outside]
         found = [v for x in usable for v in _visits(x, endpoint_of[id(x)], trees)]
         _mark_turned_away(found)
+        _mark_scolded(found)
         _note_unticked(found)
         _note_previous(found)
         flash = None
@@ -178,6 +182,21 @@ def _mark_turned_away(visits: list[Visit]) -> None:
     found = {visit.endpoint.id for visit in visits if not _is_null(visit)}
     for visit in visits:
         visit.came_up_empty = _is_null(visit) and visit.endpoint.id in found
+
+
+def _mark_scolded(visits: list[Visit]) -> None:
+    """A redirect does not mean success where the page after it complains, and others did not."""
+    pages = [visit for visit in visits if visit.is_page or visit.writes]
+    scolded: dict[str, list[Visit]] = defaultdict(list)
+    served = set()
+    for visit, then in pairwise(pages):
+        if visit.writes and visit.response.header("location") and not then.writes:
+            if complains(then.tree.attrs["body"], visit.inputs.values()):
+                scolded[visit.endpoint.id].append(visit)
+            else:
+                served.add(visit.endpoint.id)
+    for visit in (visit for name in served for visit in scolded[name]):
+        visit.bounced, visit.writes = True, False
 
 
 def _note_unticked(visits: list[Visit]) -> None:

@@ -102,9 +102,9 @@ class Catalog:
     def rename(self) -> None:
         """The path of a row's own page names a table best."""
         for table in self.tables:
-            segments = reversed(min(table.prefixes, key=len, default="").split("/"))
+            segments = min(table.prefixes, key=len, default="").strip("/").split("/")[::-1]
             taken = {other.name for other in self.tables if other is not table}
-            if word := telling(segments, ""):
+            if word := telling(segments, segments[0] * table.name.startswith("rows")):
                 table.name = identifier(plural(identifier(word).rstrip("_")), taken)
             elif table.owner:
                 word = table.name.removeprefix("owned_").rstrip("_0123456789")

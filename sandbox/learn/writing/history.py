@@ -105,11 +105,25 @@ class History:
             if not says_so:  # Only a plain deletion may have had its row's name used again.
                 gone = [(w, key) for w, key in gone if not _sightings_after(w, table, key)]
             missed = any(self._presence.missed(w, table, key) for w, key in gone)
-            if len(gone) == len(rows) and (missed or (says_so and table is writes[0].named[0][0])):
+            always = len(gone) == len(rows)
+            if not always:  # One form may save or delete, by a button that is not known as one.
+                gone = [(w, key) for w, key in gone if self._surely_deleted(w, table, key)]
+            if not always or missed or (says_so and table is writes[0].named[0][0]):
                 for write, key in gone:
                     write.deleted.append((table, key))
                     table.lives[key].append((write.visit.epoch, False))
                     table.keys.setdefault(key, key)
+
+    def _surely_deleted(self, write: Write, table: Table, key: str) -> bool:
+        later = (
+            w for w in self.writes if w is not write and follows(write.visit.epoch, w.visit.epoch)
+        )
+        is_last = (table, key) == write.named[0] and all((table, key) not in w.named for w in later)
+        return (
+            is_last
+            and not _sightings_after(write, table, key)
+            and self._presence.not_found(write, key)
+        )
 
     def _seen_after(self, write: Write, table: Table, key: str) -> bool:
         if not (later := _sightings_after(write, table, key)):

@@ -31,17 +31,16 @@ class Presence:
     def missed(self, write: Write, table: Table, key: str) -> bool:
         """Whether the row was looked for after the write, and was not there."""
         epoch = write.visit.epoch
-        for visit in self._missing:
-            if follows(epoch, visit.epoch) and key in (
-                *visit.path.values(),
-                *visit.inputs.values(),
-            ):
-                return True
-        return any(
+        return self.not_found(write, key) or any(
             any(key in x.keys for x in listings if x.epoch < epoch)
             and any(follows(epoch, x.epoch) for x in listings)
             for listings in self.listings[table].values()
         )
+
+    def not_found(self, write: Write, key: str) -> bool:
+        """Whether the app turned down a request for this key after the write."""
+        later = (visit for visit in self._missing if follows(write.visit.epoch, visit.epoch))
+        return any(key in (*visit.path.values(), *visit.inputs.values()) for visit in later)
 
     def successive(self, table: Table) -> Iterator[tuple[Listed, Listed]]:
         """Each list with the one before it, which after a reset is the starting data's."""

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import or_
 
 from sandbox.learn.aligning.templates import Scope
 from sandbox.learn.explaining import forms
+from sandbox.learn.explaining.conditions import condition
 from sandbox.learn.explaining.explain import Explainer
 from sandbox.learn.explaining.expressions import (
     UNEXPLAINED,
@@ -72,6 +74,8 @@ def new_value(
         return None
     if column.form and (clock := forms.clock_reading(target)):
         return clock
+    if was and (moved := _moved_by_input(target, was, inputs, explainer)):
+        return moved
     found = explainer.explain(target)
     if found and column.minor and found.kind != "constant" and found.cost * 2 > target.bits:
         found = None
@@ -85,6 +89,26 @@ def new_value(
     if was and found and found.kind == "choice":
         found = _only_if_sent(found, was, inputs, target)
     return found or _fresh_token(target) or _in_part(inputs, column, target, was)
+
+
+def _moved_by_input(
+    target: Target, was: Expr, inputs: list[Expr], explainer: Explainer
+) -> Expr | None:
+    """An amount that is added or taken, where another input may say which."""
+    for atom in inputs if _are_whole(target) and len(target.scopes) > 1 else ():
+        amount = call(formats.number, atom, cost=0)
+        more, less = (
+            call(formats.number, call(way, was, amount))
+            for way in (formats.added, formats.subtracted)
+        )
+        rises, falls = ([same(e.at(s), v) is True for s, v in target.pairs()] for e in (more, less))
+        if len({plain(atom.at(s)) for s in target.scopes}) < 2 or not all(map(or_, rises, falls)):
+            continue
+        if all(rises) or all(falls):
+            return more if all(rises) else less
+        if when := condition(replace(target, values=rises), explainer.atoms):
+            return either(when, more, less)
+    return None
 
 
 def _only_if_sent(found: Expr, was: Expr, inputs: list[Expr], target: Target) -> Expr:

@@ -117,7 +117,8 @@ def accept(rules: Mapping[str, Rule] | None = None) -> None:
     opened = {name[:at] for name in rules for at, letter in enumerate(name) if letter == "."}
     wholes = tuple(f"{name}." for name in rules if name not in opened or rules[name] is ANY)
     for name in inputs.keys() - rules.keys():
-        if not name.startswith(wholes):
+        was_text = isinstance(inputs.whole.get(name.partition(".")[0]), str)
+        if was_text or not name.startswith(wholes):
             refuse(f"The input {name!r} was never recorded here.")
     for name, rule in rules.items():
         value = inputs.get(name) if name in opened else inputs[name]
