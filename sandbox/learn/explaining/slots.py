@@ -79,7 +79,7 @@ class Slots:
             if slot.expr:
                 continue
             if tier == SHOWS_CELL:
-                slot.expr = self._cell_shown(slot, target) or self._asked_for(target)
+                slot.expr = self._cell_shown(slot, target) or self._asked_for(slot, target)
                 continue
             waits = tier == MARKS and any(s.place.frame is slot.place.frame for s in self._counts)
             if waits or (tier and self._may_count(slot)):
@@ -109,12 +109,12 @@ class Slots:
         fill_cells(found, target, atoms)
         return found if "count_rows(" not in found.code else None
 
-    def _asked_for(self, target: Target) -> Expr | None:
+    def _asked_for(self, slot: Slot, target: Target) -> Expr | None:
         """A list may be filtered by a state that only each row's own page names."""
         words = {text.lower() for text in target.texts}
         is_state = not any(map(str.isdecimal, words)) and len(words) < len(target.scopes) / 2
         filtered = any(len(words & sent) > max(1, len(words) / 2) for sent in self._asked.values())
-        return target.store(target) if is_state and filtered and target.store else None
+        return self._settle(slot, target) if is_state and filtered and target.store else None
 
     def _own_atoms(self, slot: Slot) -> Atoms:
         """An entry in a row's history says what was then, even if that is still so."""

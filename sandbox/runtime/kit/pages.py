@@ -184,6 +184,7 @@ def _filled_markup(found: re.Match[str]) -> str:
             return each[0]
         gap(f"the attribute {name}")
         if name == "class":
+            value = re.sub(rf"(?<=[a-z]){HOLE}", f" {HOLE}", value)  # An optional word came next.
             return f' class="{" ".join(word for word in value.split() if HOLE not in word)}"'
         return (
             f' {name}="/{MARKER}"'
