@@ -19,7 +19,7 @@ Restless = Mapping[str, frozenset[tuple[str, str]]]
 """What changes by itself, by endpoint id: a place, and the words before it or `*` for all."""
 
 WORDS = re.compile(r"\d{4}-\d\d-\d\dT|\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?|\d+\.\d+|\w+(?:-\w+)*|\S")
-CSRF = re.compile(r"(?i)([cx]srf|authenticity_token|verificationtoken|nonce\b)[^>.]*$")
+CSRF = re.compile(r"(?i)([cx]srf|authenticity_token|\b_token|verificationtoken|nonce\b)[^>.]*$")
 AMOUNT = r"(less than |about |over |almost |half )?(an?|a few|\d+)\s(second|minute|hour|day)s?"
 SPAN = re.compile(rf"{AMOUNT}(,\s{AMOUNT})?")
 AGO = re.compile(rf"\b({SPAN.pattern}\sago|just now|^now$)\b")

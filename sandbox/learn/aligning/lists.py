@@ -58,7 +58,7 @@ def lists_among(
     found = [
         members
         for members in sets
-        if all(node.tag == "li" and words_in(node) in titles for node in members)
+        if all(node.tag in ("li", "option") and words_in(node) in titles for node in members)
         or _is_list([[node for node in nodes if node in members] for nodes in sequences], linked)
     ]
     found = [members | _current(members, sequences) for members in found]

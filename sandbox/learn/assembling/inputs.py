@@ -51,7 +51,8 @@ def rules_of(
         elif table := _keys_of([v.inputs.get(name) for v in visits if not v.rejected], tables):
             rules[name] = f"Key({literal(table.name)}{_emptiness(values)})"
         else:
-            rules[name] = _one_of([v for v in values if (name, plain(v)) not in use.refused])
+            allowed = [v for v in values if v is None or (name, plain(v)) not in use.refused]
+            rules[name] = _one_of(allowed)
     return rules
 
 

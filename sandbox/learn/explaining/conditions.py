@@ -71,7 +71,7 @@ def _predicates(
     for atom in atoms.all():
         masks, values, unknown = atoms.masks(atom)
         present = {text: mask for text, mask in masks.items() if mask & domain}
-        if len(present) < 2:
+        if len(present) < 2 or (atom.kind == "left" and atom.code.count(".") > 2):
             continue
         varying.append(atom)
         own = atom.code in inside or (atom.kind in ("count", "flag") and bool(atom.uses & inside))

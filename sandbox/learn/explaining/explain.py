@@ -61,7 +61,7 @@ class Explainer:
         if blank := _placeholder(target):
             return _or_else(self.settle(_emptied(target, blank), depth), blank)
         if found := self.explain(target, depth):
-            return found
+            return (_falls_short(found, target) and target.store and target.store(target)) or found
         divisible = target.kind not in ("json", "effect", "control") and depth < DEEPEST
         if divisible and all(isinstance(value, str) for value in target.values):
             if times.are_ages(target.distinct.values()):
@@ -374,6 +374,13 @@ def _chooses(sent: Expr, target: Target) -> bool:
     unmet = [asked for asked, value in shown if value is None and asked]
     met = [asked == value for asked, value in shown if value is not None]
     return bool(unmet) and len(met) > len(unmet) / 3 and all(met)
+
+
+def _falls_short(expr: Expr, target: Target) -> bool:
+    """Whether a choice of words by some count leaves out rows whose words the page simply shows."""
+    by_count = target.whole and target.kind == "text" and " if count_rows(" in expr.code
+    is_wording = by_count and not any(re.search(r"\d", text) for text in target.texts)
+    return is_wording and any(expr.at(scope) is UNKNOWN for scope in target.scopes)
 
 
 def _is_amount(target: Target) -> bool:

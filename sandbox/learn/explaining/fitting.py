@@ -96,6 +96,8 @@ def is_telling(atom: Expr, shown: str, target: Target) -> bool:
 
 
 def priced(atom: Expr, target: Target) -> Expr:
+    if atom.kind == "count" and target.kind == "link":  # The newest id is often the total too.
+        return replace(atom, cost=atom.cost + 3)
     if same_name(atom.name, target.name):
         echoed = atom.kind == "input" and target.kind == "json"  # The row's own cell is surer.
         return replace(atom, cost=atom.cost / (4 if echoed else 10))

@@ -47,7 +47,9 @@ def around_atom(target: Target, atoms: list[Expr], shortest: float) -> list[Piec
                 break
             length += 0 if shown is UNKNOWN else len(plain(shown)) / len(target.samples)
         else:
-            score = length - atom.cost / 100
+            score = (
+                length - (atom.cost + 3 * (atom.kind == "count" and target.kind == "link")) / 100
+            )
             if length >= shortest and score > best[0] and (pieces := _split(target, atom)):
                 best = (score, pieces)
     return best[1]

@@ -228,7 +228,10 @@ def _meaning(name: str, lists: list[tuple[Listing, bool]], fields: list[Field]) 
     for field, flipped in product(fields, (False, True)):
         support, named = _support(lists, field, flipped), akin(name, field.name)
         if support is not None and (support >= enough or (named and not flipped)):
-            score = (named and (support > 0 or not lists), not flipped, support, -field.distance)
+            cells = (field.get(key, x.epoch) for x, _ in lists for key in x.keys)
+            tested = all(cell is not UNKNOWN for cell in cells)
+            is_named = named and (support > 0 or not lists)
+            score = (is_named, tested, not flipped, support, -field.distance)
             ranked.append((score, field, flipped))
     if not ranked:
         return {}
