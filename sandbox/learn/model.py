@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from sandbox.learn.assembling.handlers import Handler
+from sandbox.learn.explaining.expressions import same
 from sandbox.learn.tabulating import tables as observed
 from sandbox.learn.tabulating.ranks import counter_of
 from sandbox.learn.writing.steps import Update
@@ -53,8 +54,8 @@ class Model:
     """Why learning left an endpoint without a handler, by its id."""
 
 
-def starting_table(table: observed.Table, handlers: Sequence[Handler]) -> Table:
-    """Every observation, rolled back to before the first write."""
+def starting_table(table: observed.Table, handlers: Sequence[Handler], others: list[int]) -> Table:
+    """Every observation, rolled back to before the first write and the changes of `others`."""
     updates = [
         (h, s) for h in handlers for s in h.steps if isinstance(s, Update) and s.row.table is table
     ]
@@ -64,8 +65,9 @@ def starting_table(table: observed.Table, handlers: Sequence[Handler]) -> Table:
     steps = [] if table.steps is None else [*table.steps, *zip(keys, keys, strict=True)]
     for key in keys:
         row = {table.key_name: table.keys[key]}
+        edits = [epoch for epoch in others if _differs(table, key, epoch)]
         for column in table.columns.values():
-            sets = [
+            sets = edits + [
                 scope.epoch
                 for _, s in updates
                 if column in s.values
@@ -101,6 +103,11 @@ def starting_table(table: observed.Table, handlers: Sequence[Handler]) -> Table:
         },
         sorted((places[one], places[other]) for one, other in steps),
     )
+
+
+def _differs(table: observed.Table, key: str, epoch: int) -> bool:
+    cells = ((c.at(key, epoch - 1), c.at(key, epoch)) for c in table.columns.values())
+    return any(new is not UNKNOWN and same(old, new) is False for old, new in cells)
 
 
 def _first_value(column: observed.Column, key: str, set_at: list[int]) -> Any:

@@ -217,4 +217,5 @@ class Learner:
             handler.leaves_message = "message" in uses and followed
         referred = {column.reference for table in self.tables for column in table.columns.values()}
         tables = [table for table in self.tables if not table.fixed or table in referred]
-        return Model([starting_table(table, handlers) for table in tables], handlers, self.open)
+        starts = [starting_table(table, handlers, self.history.others) for table in tables]
+        return Model(starts, handlers, self.open)

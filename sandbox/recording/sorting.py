@@ -21,6 +21,12 @@ def sort_direction(current: Any, field: str, direction: Any = None, first: bool 
 
 
 @spreading
+def sort_toggle(direction: Any, first: str) -> str:
+    """The direction in a header's link: `first`, unless its column already goes that way."""
+    return {"asc": "desc", "desc": "asc"}[first] if direction == first else first
+
+
+@spreading
 def sort_count(current: Any) -> int:
     return len(sort_keys(current))
 

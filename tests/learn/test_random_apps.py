@@ -19,6 +19,13 @@ CASES = {
     "html-awkward-text": Traits("html", 4, notes=True, inline_script=True, hostile="recorded"),
     **{f"json-drawn-{seed}": draw("json", seed) for seed in (1, 2, 3)},
     "html-drawn-2": draw("html", 2),
+    # In each of these, a wrong rule fits the recording as well as the right one.
+    "html-log-that-looks-sorted-by-text": draw("html", 20011),
+    "html-version-after-a-colleague's-edit": draw("html", 20014),
+    "html-header-sorted-one-way-only": draw("html", 20041),
+    "html-message-about-one-row-only": draw("html", 20050),
+    "html-apply-input-beside-soft-deletes": draw("html", 20095),
+    "html-count-that-was-always-one": draw("html", 20163),
 }
 
 

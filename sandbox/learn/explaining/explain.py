@@ -199,6 +199,7 @@ class Explainer:
             if not seen or same(expr.at(seen[0]), seen[1]) is not False
         ]
         shown += [*forms.time_readings(target, atoms), *headers.sort_links(target, atoms)]
+        shown += headers.sort_toggles(target, atoms)
         found = self.best(target, sorted(shown, key=lambda expr: expr.cost))
         return found and with_spare(found, target)
 
@@ -223,6 +224,8 @@ class Explainer:
         if target.kind == "count":  # Of page links, which were as many on every page seen.
             pages = (a for a in self.atoms.all() if a.name == "pages" and agrees(a, target))
             return next(pages, constant(value))
+        if target.kind == "word" and (mark := headers.sorted_mark(target, self.atoms.all())):
+            return mark
         if not text or type(value) not in (str, int, float) or target.kind in ("word", "test"):
             return constant(value)
         if target.kind == "link" and target.whole and links.leads_here(target):

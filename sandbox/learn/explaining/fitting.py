@@ -60,8 +60,9 @@ def is_telling(atom: Expr, shown: str, target: Target) -> bool:
     if atom.kind == "count":
         counted = re.search(r"(?i)total|count", target.name) or target.kind == "text"
         alone = shown == target.texts[0] and target.kind != "attribute"
-        counted = (counted or alone) and "count" in atom.name
-        return bool(counted) and shown.isdigit() and int(shown) > 1 and len(target.texts[0]) < 40
+        least = 1 if counted and target.typed else 2
+        counted = (counted or alone) and "count" in atom.name and len(target.texts[0]) < 40
+        return bool(counted) and shown.isdigit() and int(shown) >= least
     if target.kind == "effect":
         if atom.column and atom.column.table.fixed and len(target.scopes) > 1:
             return False  # Many rows share an option, so a few do by chance.
@@ -92,7 +93,8 @@ def is_telling(atom: Expr, shown: str, target: Target) -> bool:
     if atom.column is None or len(shown) < 4 or (atom.column.table.fixed and not target.few):
         return False
     holders = sum(shown in cells.values() for cells in atom.column.cells.values())
-    return holders == 1 < len(atom.column.cells) or (target.few and shown == target.texts[0])
+    most = max(1, len(atom.column.cells) // 4) if atom.kind == "left" else 1
+    return 0 < holders <= most < len(atom.column.cells) or (target.few and shown == target.texts[0])
 
 
 def priced(atom: Expr, target: Target) -> Expr:

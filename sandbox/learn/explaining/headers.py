@@ -4,15 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import product
 
 from sandbox.learn.aligning.templates import Scope
 from sandbox.learn.explaining.expressions import Expr, call, input_of, literal
+from sandbox.learn.explaining.fitting import agrees
 from sandbox.learn.explaining.targets import Target
 from sandbox.learn.querying.orders import Order, direction_of
 from sandbox.learn.querying.queries import Query
 from sandbox.recording import sorting
 from sandbox.recording.formats import listed, otherwise, unless_absent
 from sandbox.recording.terms import sort_keys
+
+DIRECTIONS = ("asc", "desc")
 
 
 def sort_atoms(order: Order) -> Iterator[Expr]:
@@ -70,6 +74,23 @@ def _has(scope: Scope) -> Callable[[str], bool]:
 def _any_given(names: list[str]) -> Expr:
     code = " or ".join(f"given({literal(name)})" for name in names)
     return Expr(code, lambda s: any(map(_has(s), names)), 1.7, kind="flag")
+
+
+def sort_toggles(target: Target, atoms: list[Expr]) -> Iterator[Expr]:
+    """The direction in a header's link, which turns both ways even if only one was seen."""
+    if target.kind == "query" and set(target.texts) == set(DIRECTIONS):
+        for atom, first in product(_directions(atoms), DIRECTIONS):
+            yield call(sorting.sort_toggle, atom, first, cost=0)
+
+
+def sorted_mark(target: Target, atoms: list[Expr]) -> Expr | None:
+    """A header's mark is its column's direction, even if the list went only one way."""
+    marks = _directions(atoms) if target.texts[0] in DIRECTIONS else []
+    return next((atom for atom in marks if agrees(atom, target)), None)
+
+
+def _directions(atoms: list[Expr]) -> list[Expr]:
+    return [a for a in atoms if a.kind == "header" and a.code.startswith("sort_direction")]
 
 
 def sort_links(target: Target, atoms: list[Expr]) -> Iterator[Expr]:

@@ -12,7 +12,7 @@ from sandbox.learn.names import is_id_name, words_of
 from sandbox.learn.querying.fields import Absent, Field, Filter, Listing, Trigger, is_named, passes
 from sandbox.learn.querying.restrictions import restrictions_of
 from sandbox.learn.querying.searches import search_of
-from sandbox.recording.formats import OPERATORS, compares, plain
+from sandbox.recording.formats import OPERATORS, compares, plain, ticked
 
 MODE_WORDS = {"op", "opr", "operator", "match", "col", "column", "field", "mode", "lookup", "cmp"}
 GENERIC_WORDS = MODE_WORDS | {"v", "value", "values", "f", "id"}
@@ -109,7 +109,7 @@ def _by_value(
             for cell, times in _cells(field, group, missing.__getitem__).items()
             if compares(cell, op, value) is False
         )
-        shown = {plain(x.given(param)) for x in active if x.keys}
+        shown = {(ticked if op == "is" else plain)(x.given(param)) for x in active if x.keys}
         hinted = _names(op, spaced) if op in HINTS else not any(_names(o, spaced) for o in HINTS)
         drops[field, op] = dropped
         if not hinted and drops.get((field, f"{op}=")) == dropped and not _names(f"{op}=", spaced):

@@ -259,7 +259,7 @@ def _defaults(table: Table, listings: list[Listing], fields: list[Field]) -> lis
 
     def likelihood(each: tuple[Key, int]) -> tuple[Any, ...]:
         (field, _), support = each
-        by_creation = field.sql == "rowid" and (table.counted or pairs < 6)
+        by_creation = field.sql == "rowid" and (table.counted or table.keyless or pairs < 6)
         return not by_creation, -support, field.sql == "rowid", field.distance
 
     firsts = [key for key, support in sorted(fitting, key=likelihood) if support or not pairs][:6]

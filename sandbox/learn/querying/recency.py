@@ -1,10 +1,11 @@
 """A list that shows the last changed row first is sorted by a time that no page gives exactly."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from sandbox.learn.aligning.templates import Repeat, Scope
+from sandbox.learn.aligning.templates import Repeat
 from sandbox.learn.querying.queries import Query
-from sandbox.learn.reading.asides import is_paging
+from sandbox.learn.tabulating.ranks import unsorted_lists
 from sandbox.learn.tabulating.tables import Column
 from sandbox.learn.writing.writes import Write
 
@@ -25,9 +26,8 @@ def recency_columns(repeat: Repeat, writes: list[Write]) -> Iterator[Column]:
     The column is taken away again when the next is asked for.
     """
     own = repeat.frame.handles[0]
-    table, first = own.table, [scope for scope in repeat.lists if scope.epoch == 0]
-    pages = [s for s in first if _only_pages(s.visit.inputs, first)]
-    order = list(dict.fromkeys(own.keys[item] for scope in pages for item in repeat.lists[scope]))
+    table, first = own.table, {s: items for s, items in repeat.lists.items() if s.epoch == 0}
+    order = max(unsorted_lists(replace(repeat, lists=first)), key=len) if first else []
     for by_children in (False, True) if order and any(table.touches.values()) else ():
         column = table.add_column("changed at", "changed_at")
         column.form = FORM
@@ -48,8 +48,3 @@ def recency_columns(repeat: Repeat, writes: list[Write]) -> Iterator[Column]:
                 column.note(key, write.visit.epoch, latest.get(key, 0))
         yield column
         del table.columns[column.name]
-
-
-def _only_pages(inputs: dict[str, object], scopes: list[Scope]) -> bool:
-    usual = min((scope.visit.inputs for scope in scopes), key=len)
-    return all(usual.get(name) == value or is_paging(name) for name, value in inputs.items())

@@ -47,8 +47,11 @@ class History:
         for events in (events for table in tables for events in table.lives.values()):
             events.sort()
         self._touch()
+        self.others: list[int] = []
+        """The epochs that a change by someone else began."""
         for outcome in outcomes:
             for scope in (scope for scope in outcome.frame.scopes if scope.visit.after_other):
+                self.others.append(scope.epoch)
                 named = [
                     (h.table, [h.keys[scope]]) for h in outcome.frame.handles if scope in h.keys
                 ]

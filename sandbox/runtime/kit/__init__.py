@@ -43,6 +43,7 @@ from sandbox.recording.sorting import (
     sort_edited,
     sort_first,
     sort_place,
+    sort_toggle,
 )
 from sandbox.recording.times import moment, span, stamp
 from sandbox.recording.unknown import UNKNOWN
@@ -202,6 +203,7 @@ __all__ = [
     "sort_edited",
     "sort_first",
     "sort_place",
+    "sort_toggle",
     "span",
     "stamp",
     "subtracted",
