@@ -25,6 +25,9 @@ CASES = {
     "html-header-sorted-one-way-only": draw("html", 20041),
     "html-message-about-one-row-only": draw("html", 20050),
     "html-apply-input-beside-soft-deletes": draw("html", 20095),
+    "json-always-five-pages": draw("json", 20085),
+    "json-random-keys-that-look-sorted": draw("json", 20152),
+    "json-map-keys-that-look-unique": draw("json", 20020),
     "html-count-that-was-always-one": draw("html", 20163),
 }
 

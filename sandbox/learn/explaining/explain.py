@@ -49,6 +49,7 @@ from sandbox.recording.unknown import UNKNOWN
 
 DEEPEST = 7
 PLACEHOLDERS = ("—", "–", "-", "--", "N/A", "n/a", "None", "(none)")
+PAGE_COUNT = re.compile(r"(?i)pages$|page_?count|(last|total|max)_?page")
 Search = Callable[[Target, int], Expr | None]
 
 
@@ -221,9 +222,9 @@ class Explainer:
                 return typed(assumed(found, target), target)
         if target.count and self.atoms.plurals and (word := self.atoms.plurals.after_count(target)):
             return word
-        if target.kind == "count":  # Of page links, which were as many on every page seen.
+        if target.kind == "count" or (target.typed and PAGE_COUNT.search(target.name)):
             pages = (a for a in self.atoms.all() if a.name == "pages" and agrees(a, target))
-            return next(pages, constant(value))
+            return next(pages, constant(value))  # There were as many pages each time.
         if target.kind == "word" and (mark := headers.sorted_mark(target, self.atoms.all())):
             return mark
         if not text or type(value) not in (str, int, float) or target.kind in ("word", "test"):

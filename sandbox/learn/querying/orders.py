@@ -256,10 +256,11 @@ def _defaults(table: Table, listings: list[Listing], fields: list[Field]) -> lis
                 each for each in fitting if not (is_birth(each[0][0].column) and each[0][1] == down)
             ]
     pairs = len({pair for x in listings for pair in zip(x.keys, x.keys[1:], strict=False)})
+    is_dated = table.counted or table.keyless or any(map(is_birth, table.columns.values()))
 
     def likelihood(each: tuple[Key, int]) -> tuple[Any, ...]:
         (field, _), support = each
-        by_creation = field.sql == "rowid" and (table.counted or table.keyless or pairs < 6)
+        by_creation = field.sql == "rowid" and (is_dated or pairs < 6)
         return not by_creation, -support, field.sql == "rowid", field.distance
 
     firsts = [key for key, support in sorted(fitting, key=likelihood) if support or not pairs][:6]

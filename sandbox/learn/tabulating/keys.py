@@ -138,7 +138,8 @@ def _json_rank(slot: Slot, asked: Asked) -> int | None:
     comes_back = len(values & asked.anywhere) >= min(2, len(values))
     if is_id_name(slot.name):
         return depth + (0 if comes_back else 2)
-    is_entry = _is_pair(slot) and len(values & asked.in_paths) < 2
+    # A write shows one row's entries at a time, so that their keys always look unique there.
+    is_entry = _is_pair(slot) and (len(values & asked.in_paths) < 2 or slot.scopes[0].visit.writes)
     if last and last[0] in KEY_WORDS and comes_back and not is_entry:
         return depth + 1 + (last[0] == "name")
     heads = described(slot.place.frame)[:1] == [slot]
