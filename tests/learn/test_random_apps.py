@@ -29,6 +29,9 @@ CASES = {
     "json-random-keys-that-look-sorted": draw("json", 20152),
     "json-map-keys-that-look-unique": draw("json", 20020),
     "html-count-that-was-always-one": draw("html", 20163),
+    "html-one-page-whenever-filtered": draw("html", 21038),
+    "html-ranks-that-equal-keys": draw("html", 21122),
+    "html-renamed-to-a-freed-name": draw("html", 21168),
 }
 
 

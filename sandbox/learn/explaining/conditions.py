@@ -77,6 +77,8 @@ def _predicates(
         own = atom.code in inside or (atom.kind in ("count", "flag") and bool(atom.uses & inside))
         own |= target.kind == "effect" and atom.column in inside
         cost = 0.0 if own else max(atom.cost - 2 * akin(atom.name, target.name), 0.5)
+        # A list that fills several pages only when unfiltered says as much as its filter does.
+        cost += 2 * (atom.name in ("pages", "paged") and not own)
         empty = sum(m for text, m in present.items() if not values[text] and text in (*EMPTY, "0"))
         yield Predicate(domain & ~empty & ~unknown, unknown, cost, _at_cost(atom, cost))
         if atom.name.startswith("{"):

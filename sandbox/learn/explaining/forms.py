@@ -173,8 +173,10 @@ def time_readings(target: Target, atoms: list[Expr]) -> Iterator[Expr]:
                 found = call(times.stamp, since, form, *[offset] * bool(offset), cost=0.5)
                 yield replace(found, assume=_converting(atom, form, own) if not offset else None)
     elif texts and all(isinstance(text, str) and times.SPAN.fullmatch(text) for text in texts):
-        for atom, own in clocks:
-            yield from spans(target, call(times.moment, atom, own, cost=0))
+        in_days = any(re.search("day|week|month|year", text) for text in texts)
+        for atom, own in clocks:  # Any day to come is "just now", so a date needs more than that.
+            if in_days or "%M" in own or own in times.EPOCHS:
+                yield from spans(target, call(times.moment, atom, own, cost=0))
 
 
 def _converting(atom: Expr, shown: str, kept: str) -> Callable[[Scope, Any], None] | None:

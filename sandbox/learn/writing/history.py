@@ -160,7 +160,8 @@ class History:
                 starts += {epoch - epoch % ERA for epoch in epochs}
             for start in starts:
                 first = next((e for e in epochs if e > start and e // ERA == start // ERA), None)
-                if first is not None:
+                taken = (at for at, alive in table.lives[key] if alive)  # By a renamed row.
+                if first is not None and not any(start < at <= first for at in taken):
                     self._attribute_creation(table, key, start, first)
             table.lives[key].sort()
 

@@ -54,6 +54,8 @@ def new_value(
     held = replace(target, scopes=[], values=list(column.values()))
     for atom in inputs:
         named = akin(atom.name, column.origin)
+        if column.form and not (named or changed):
+            continue  # A time that no write moved agrees with another input only by chance.
         for expr in _readings(atom, column, held):
             for form in _ways(atom, expr, was, target, explainer.atoms.frame.scopes):
                 if not target.scopes and same_name(atom.name, column.origin):
@@ -77,6 +79,8 @@ def new_value(
     if was and (moved := _moved_by_input(target, was, inputs, explainer)):
         return moved
     found = explainer.explain(target)
+    if found and was and VERSION_WORDS & set(words_of(column.origin)) and " if " in found.code:
+        found = None  # A version that did not count up follows no other cell.
     if found and column.minor and found.kind != "constant" and found.cost * 2 > target.bits:
         found = None
     if was and found and found.kind == "choice" and _are_whole(target):
