@@ -32,6 +32,7 @@ ORDER = re.compile(
     r"delete|remove|restore|close|reopen|resolve|approve|reject|cancel|duplicate"
     r"|(un|re)?(archive|publish|lock|pin|assign|subscribe)|(en|dis)able|(de)?activate"
 )
+REMARK = re.compile(r"(add|post|submit|save)[_-](comment|note|reply|message)")
 FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 
 
@@ -88,7 +89,14 @@ def _buttons(request: Request, inputs: Mapping[str, Any]) -> list[str]:
         sent = [name for name, label in labels.items() if label == name.title()]
         sent += [name for name in ("delete", "remove") if labels.get(name) == ""]
         sent += [labels.get(name, "").lower() for name in BUTTON_NAMES]
+        if remarks := [name for name, label in labels.items() if _adds_remark(name, label)]:
+            return remarks[:1]
     return [word for word in sent if isinstance(word, str) and ORDER.fullmatch(word)][:1]
+
+
+def _adds_remark(name: str, label: str) -> bool:
+    """A record's page may post its comments to the same address as its edits."""
+    return bool(REMARK.fullmatch(name)) and label.lower() in ("", "add", "post", "submit", "save")
 
 
 def batched(request: Request) -> list[Request]:

@@ -25,6 +25,8 @@ OUTLINE = re.compile(
 )
 PAGE_WORDS = {"new", "add", "create", "edit", "search", "list", "all", "me", "count", "index"}
 SAMPLES = 4
+SLUG = "in_words"
+"""The parameter that only spells out the key before it."""
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,16 @@ class _Path:
 
     @cached_property
     def outline(self) -> frozenset[str]:
-        """The names in what a GET of it answered: JSON's members, or HTML's labels and classes."""
-        gets = (e.response for e in self.exchanges if e.request.method == "GET")
-        response = next((r for r in gets if r and r.status == 200 and r.body.size < 2e6), None)
+        """The names in what it answered, to a GET if any: JSON's members, or HTML's labels."""
+        gets = [e.response for e in self.exchanges if e.request.method == "GET"]
+        answers = gets or [e.response for e in self.exchanges]
+        usable = (r for r in answers if r and r.status in (200, 201) and r.body.size < 2e6)
+        response = next(usable, None)
         if response and "html" in response.media_type:
             return frozenset(f"<{a.strip()}{b}" for a, b in OUTLINE.findall(response.text()))
-        return frozenset(name for name, _ in _members(_json(response.text()) if response else None))
+        names = (name for name, _ in _members(_json(response.text()) if response else None))
+        # What a write adds to a record shows deeper in its answer, so only the top counts.
+        return frozenset(names if gets else (name.split(".")[:2][-1] for name in names))
 
 
 class _Data:
@@ -94,9 +100,11 @@ def _patterns(
             yield path, prefix
         else:
             below[path.segments[depth]].append(path)
-    values = _parameter_values(below, prefix, data)
-    taken = sum("{" in segment for segment in prefix)
-    name = "{id}" if not taken else f"{{id{taken + 1}}}"
+    is_below_key = "{id" in "".join(prefix[-1:]) and f"{{{SLUG}}}" not in prefix
+    slugs = _slugs(below, depth - 1) if is_below_key else set()
+    values = slugs or _parameter_values(below, prefix, data)
+    taken = sum("{id" in segment for segment in prefix)
+    name = f"{{{SLUG}}}" if slugs else "{id}" if not taken else f"{{id{taken + 1}}}"
     groups: dict[str, list[_Path]] = defaultdict(list)
     stems = Counter(found[1] for segment in below if (found := NUMBERED.fullmatch(segment)))
     for segment, members in below.items():
@@ -135,6 +143,23 @@ def _parameter_values(
                 near = (s for s in every if _one_shape(below[model], below[s], len(prefix), 0.7))
                 return ids | alike | set(near if len(alike) > 4 else ())
     return ids
+
+
+def _slugs(below: dict[str, list[_Path]], above: int) -> set[str]:
+    """Names that each go with one key and lead to alike pages, as in `/lists/3/box-office`."""
+    names = [name for name in below if name and not _is_id(unquote(name))]
+    visited = {n: [p for p in below[n] if not all(e.probe for e in p.exchanges)] for n in names}
+    keys = {name: {path.segments[above] for path in paths} for name, paths in visited.items()}
+    own = {name: min(found) for name, found in keys.items() if len(found) == 1}
+    slugs = {name for name in own if name not in PAGE_WORDS}
+    if len({own[name] for name in slugs}) < max(3, 0.7 * len(names)):  # A few were renamed.
+        return set()
+    pages = sorted(s for s in slugs if any(path.outline for path in below[s]))
+    alike = (
+        {s for s in pages if _one_shape(below[model], below[s], above + 1, 0.7)}
+        for model in pages[:SAMPLES]
+    )
+    return slugs if max(map(len, alike), default=0) > max(2, len(slugs) / 2) else set()
 
 
 def _is_id(stem: str) -> bool:

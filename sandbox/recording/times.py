@@ -13,14 +13,30 @@ EPOCHS = {"seconds": 1, "milliseconds": 1_000, "microseconds": 1_000_000}
 DAYS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y"),
     *("%b %-d, %Y", "%B %-d, %Y", "%-d %b %Y", "%-d %B %Y", "%b %d, %Y", "%d %b %Y"),
-    *("%B %d, %Y", "%d %B %Y", "%a, %d %b %Y"),
+    *("%B %d, %Y", "%d %B %Y", "%a, %d %b %Y", "%N %-d, %Y"),
 )
-CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%3f", "%H:%M:%S.%f", "%I:%M %p", "%-I:%M %p")
+PRESS_MONTHS: tuple[str, ...] = (
+    "Jan.",
+    "Feb.",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "Aug.",
+    "Sept.",
+)
+PRESS_MONTHS += ("Oct.", "Nov.", "Dec.")
+"""What `%N` stands for."""
+PRESS_CLOCK = "%-I:%M a.m."
+"""Without ":00", and with "noon" and "midnight"."""
+CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%3f", "%H:%M:%S.%f", "%I:%M %p", "%-I:%M %p", PRESS_CLOCK)
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 STAMP = re.compile(
-    rf"(?P<day>\d{{4}}[-/]\d\d[-/]\d\d|\d\d[/.]\d\d[/.]\d{{4}}|{_MONTH} \d\d?, \d{{4}}"
+    rf"(?P<day>\d{{4}}[-/]\d\d[-/]\d\d|\d\d[/.]\d\d[/.]\d{{4}}|{_MONTH}\.? \d\d?, \d{{4}}"
     rf"|(?:[A-Z][a-z]{{2}}, )?\d\d? {_MONTH} \d{{4}})"
-    r"(?:(?P<joint>T| at |,? )(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: [AP]M)?)"
+    r"(?:(?P<joint>T| at |,? )(?P<clock>\d\d?(?::\d\d)? [ap]\.m\.|noon|midnight"
+    r"|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: [AP]M)?)"
     r"(?P<zone>Z|[+-]\d\d:?\d\d| UTC| GMT)?)?"
 )
 SPAN = re.compile(
@@ -46,9 +62,18 @@ def stamp(moment: float | None, form: str, offset: int = 0) -> Any:
         return int(moment * EPOCHS[form])
     when = datetime.fromtimestamp(moment + offset, UTC)
     own = {"%3f": f"{when.microsecond // 1000:03}", "%-d": when.day, "%-I": when.hour % 12 or 12}
+    own |= {"%N": PRESS_MONTHS[when.month - 1]}
+    if PRESS_CLOCK in form:
+        form = form.replace(PRESS_CLOCK, _press_clock(when))
     for directive, value in own.items():
         form = form.replace(directive, str(value))
     return when.strftime(form)
+
+
+def _press_clock(when: datetime) -> str:
+    if not when.minute and not when.hour % 12:
+        return "noon" if when.hour else "midnight"
+    return f"%-I{':%M' * bool(when.minute)} {'p' if when.hour > 11 else 'a'}.m."
 
 
 @spreading
@@ -59,6 +84,12 @@ def moment(value: Any, form: str, offset: int = 0) -> float | None:
         return None
     if form in EPOCHS:
         return float(value) / EPOCHS[form]
+    if "%N" in form:
+        value, form = value[:3] + value[value.index(" ") :], form.replace("%N", "%b")
+    if PRESS_CLOCK in form:
+        value = value.replace("noon", "12 p.m.").replace("midnight", "12 a.m.")
+        form = form.replace(PRESS_CLOCK, "%I:%M %p" if ":" in value else "%I %p")
+        value = value.replace(".m.", "m")
     readable = form.replace("%3f", "%f").replace("%-", "%")
     if "T" in form:  # ISO writers leave out a fraction of zero.
         readable = re.sub(r"%S(\.%f)?", "%S.%f" if "." in value else "%S", readable)

@@ -18,7 +18,7 @@ MINUTE, HOUR, DAY = 60, 3600, 86400
         ("2025-03-04T15:06:07Z", "%Y-%m-%dT%H:%M:%SZ"),
         ("2025-03-04T15:06:07.250Z", "%Y-%m-%dT%H:%M:%S.%3fZ"),
         ("2025-03-04 15:06:07.250000+00:00", "%Y-%m-%d %H:%M:%S.%f+00:00"),
-        ("March 4, 2025 at 3:06 PM", "%B %-d, %Y at %-I:%M %p"),
+        ("Mar 4, 2025 at 3:06 PM", "%b %-d, %Y at %-I:%M %p"),
         ("Tue, 04 Mar 2025 15:06:07 GMT", "%a, %d %b %Y %H:%M:%S GMT"),
         (1741100767, "seconds"),
         (1741100767250, "milliseconds"),
@@ -28,6 +28,22 @@ def test_a_stamp_is_recognised_written_and_read(shown, form):
     assert forms_of(shown) == (form,)
     assert stamp(WHEN, form) == shown
     assert stamp(moment(shown, form), form) == shown
+
+
+@pytest.mark.parametrize(
+    ("shown", "when"),
+    [
+        ("Sept. 4, 2025, 3:06 p.m.", (2025, 9, 4, 15, 6)),
+        ("Feb. 14, 2025, 9 a.m.", (2025, 2, 14, 9, 0)),
+        ("June 1, 2025, noon", (2025, 6, 1, 12, 0)),
+        ("Dec. 31, 2025, midnight", (2025, 12, 31, 0, 0)),
+        ("May 2, 2025, 12:30 a.m.", (2025, 5, 2, 0, 30)),
+    ],
+)
+def test_newspaper_style_is_recognised_written_and_read(shown, when):
+    form, at = "%N %-d, %Y, %-I:%M a.m.", datetime(*when, tzinfo=UTC).timestamp()
+    assert form in forms_of(shown)
+    assert (stamp(at, form), moment(shown, form)) == (shown, at)
 
 
 def test_day_and_month_are_rivals_until_a_value_settles_them():

@@ -14,6 +14,7 @@ from sandbox.learn.explaining.atoms import subjects_of
 from sandbox.learn.explaining.expressions import input_of, literal
 from sandbox.learn.names import BULK_NAME, identifier
 from sandbox.learn.querying.queries import Query
+from sandbox.recording.paths import SLUG
 
 CODE = re.compile(r"\{[{%](.*?)[}%]\}", re.S)
 
@@ -106,6 +107,8 @@ class View:
                 yield f"{row.code} = {finding(row)}"
             else:
                 yield found_or_refused(row)
+        if self.handler.spelled:
+            yield f"if not same({SLUG}, {self.handler.spelled.code}):\n    as_recorded()"
 
     def _others(self) -> Iterator[str]:
         for outcome in self.handler.others:

@@ -9,14 +9,15 @@ from itertools import product
 from sandbox.learn.aligning.templates import Branch, Option, Outcome, Part, Repeat, Slot, parts_in
 from sandbox.learn.assembling.handlers import Handler, slots_of, written_columns
 from sandbox.learn.assembling.inputs import Use, must_be_unique, rules_of
-from sandbox.learn.explaining.expressions import Expr, cell_of, input_of, same
+from sandbox.learn.explaining.expressions import Expr, call, cell_of, input_of, key_of, same
 from sandbox.learn.names import akin, leaf_of
 from sandbox.learn.reading.trees import Node
 from sandbox.learn.reading.visits import Visit
 from sandbox.learn.tabulating.tables import Table
 from sandbox.learn.writing.steps import Delete, Expect, Insert, NotLearned, Update, expressions_of
 from sandbox.learn.writing.writes import is_idle
-from sandbox.recording.formats import plain
+from sandbox.recording.formats import plain, slug
+from sandbox.recording.paths import SLUG
 from sandbox.recording.unknown import UNKNOWN
 
 ONE_VALUE = re.compile(r'inputs\["([^"]+)"\] == "[^"]+"')
@@ -55,15 +56,27 @@ def finish(
         row.optional = bool(column and column.reference is row.table and None in column.values())
     handler.rules = rules_of(answered, Use(free, columns, by_input, refused), fields, tables)
     handler.unique += [(name, column) for name, column in columns.items() if must_be_unique(column)]
+    handler.spelled = _spelling(handler)
     for name in handler.usual.first.path:
         values = list(dict.fromkeys(visit.path[name] for visit in handler.usual.visits))
         shell = len(values) > 1 and all(slot.constant for slot in slots_of(handler.usual))
-        if (
-            f"{{{name}}}" not in free
-            and not any(h.param == f"{{{name}}}" for h in handler.usual.frame.handles)
-            and not shell
-        ):
+        is_row = any(h.param == f"{{{name}}}" for h in handler.usual.frame.handles)
+        is_free = handler.spelled if name == SLUG else f"{{{name}}}" in free or is_row
+        if not (is_free or shell):
             handler.only[name] = values
+
+
+def _spelling(handler: Handler) -> Expr | None:
+    """The slug of one of the row's cells, where the path has it after the key."""
+    rows = (row for row in handler.rows if row.param and row.param[0] == "{")
+    for row in rows if SLUG in handler.usual.first.path else ():
+        old = replace(row, when=lambda scope: scope.visit.before)
+        for column in row.table.columns.values():
+            words = call(slug, cell_of(old, (column,), 0))
+            verdicts = [same(words.at(scope), scope.visit.path[SLUG]) for scope in row.keys]
+            if not any(v is False for v in verdicts) and any(v is True for v in verdicts):
+                return words
+    return None
 
 
 def _only_echoed(handler: Handler) -> set[str]:
@@ -148,9 +161,14 @@ def _expectations(handler: Handler) -> Iterator[Expect]:
     flows = {name for expr in handler.expressions() for name in expr.flows}
     rows = [row for row in handler.rows[:1] if row.param and handler.steps]
     in_json = "json" in handler.usual.first.exchange.request.media_type
-    for row, name in product(rows, handler.usual.first.inputs if in_json else ()):
+    unused = (name for name in handler.usual.first.inputs if name not in flows)
+    for row, name in product(rows, unused):
         old, sent = replace(row, when=lambda scope: scope.visit.before), input_of(name)
-        for column in row.table.columns.values() if name not in flows else ():
+        repeats_key = all(plain(sent.at(scope)) == key for scope, key in row.keys.items())
+        if repeats_key and name != row.param and len(set(row.keys.values())) > 1:
+            yield Expect(sent, key_of(old, 0))
+            continue
+        for column in row.table.columns.values() if in_json else ():
             cell = cell_of(old, (column,), 0)
             verdicts = {same(cell.at(s), sent.at(s)) for s in row.keys if cell.at(s) is not UNKNOWN}
             if akin(name, column.origin) and verdicts == {True}:

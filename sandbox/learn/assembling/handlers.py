@@ -33,6 +33,8 @@ class Handler:
     unique: list[tuple[str, Column]] = field(default_factory=list)
     only: dict[str, list[str]] = field(default_factory=dict)
     """Path parameters that lead to no row, with the values that they may take."""
+    spelled: Expr | None = None
+    """What the words after its row's key in the path have to be."""
     other_routes: dict[str, list[str]] = field(default_factory=dict)
     """Words in a path parameter's place that are endpoints of their own."""
     memory: Memory | None = None

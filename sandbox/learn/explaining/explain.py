@@ -177,6 +177,10 @@ class Explainer:
 
     def direct(self, target: Target) -> Expr | None:
         """One atom, as it is or in a display form."""
+        if target.typed and {int, str} <= set(map(type, target.values)):  # 7 or "7", as it came.
+            for atom in (atom for atom in self.atoms.all() if atom.kind == "input"):
+                if all(atom.at(scope) == value for scope, value in target.pairs()):
+                    return atom
         if target.whole or target.kind not in ("script", "link"):
             return self._shown(target)
         meant = list(map(unescaped if target.kind == "script" else unquote, target.texts))

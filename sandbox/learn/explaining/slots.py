@@ -100,6 +100,11 @@ class Slots:
         for _, slot, _ in ranked:
             fill_namesake(slot)
 
+    def _wraps_list(self, slot: Slot) -> bool:
+        """Whether it is a block of a row's page that comes and goes with the page's main list."""
+        followed = lists_followed(slot) if slot in self.options else []
+        return slot.place.kind != "json" and any(repeat.is_main for repeat in followed)
+
     def _cell_shown(self, slot: Slot, target: Target) -> Expr | None:
         """A row's own page may be the only one to tell what one of its cells holds."""
         atoms = self.atoms(slot.place.frame)
@@ -114,7 +119,8 @@ class Slots:
         words = {text.lower() for text in target.texts}
         is_state = not any(map(str.isdecimal, words)) and len(words) < len(target.scopes) / 2
         filtered = any(len(words & sent) > max(1, len(words) / 2) for sent in self._asked.values())
-        return self._settle(slot, target) if is_state and filtered and target.store else None
+        is_used = filtered or (not slot.place.option and _is_switched(slot))
+        return self._settle(slot, target) if is_state and is_used and target.store else None
 
     def _own_atoms(self, slot: Slot) -> Atoms:
         """An entry in a row's history says what was then, even if that is still so."""
@@ -187,7 +193,7 @@ class Slots:
         if twin := self._twin(slot):
             return twin
         inside = self._inside(self.options[slot]) | {r.query for r in lists_followed(slot)}
-        if slot.owner and can_store(slot):
+        if slot.owner and can_store(slot) and not self._wraps_list(slot):
             absent = [scope for scope, shown in target.pairs() if not shown]
             for column in (
                 c for c in inside if isinstance(c, Column) and c.table is slot.owner.table
@@ -292,6 +298,14 @@ def _as_filtered_on(slot: Slot, found: Expr, target: Target) -> Expr | None:
     by_request = "inputs[" in found.code and not found.uses and slot.place.kind in ("word", "text")
     is_listed = slot.place.frame.repeat and not slot.scopes[0].visit.writes
     return target.store(target) if by_request and is_listed and target.store else None
+
+
+def _is_switched(slot: Slot) -> bool:
+    """Whether it is one of a few words, such as "Open", and writes gave rows another."""
+    pairs = zip(slot.scopes, slot.values, strict=True)
+    held = {(slot.owner and slot.owner.key(scope), plain(value)) for scope, value in pairs}
+    rows, words = {row for row, _ in held}, {word for _, word in held}
+    return len(held) > len(rows) + 1 and len(words) < 5 and all(len(w.split()) < 3 for w in words)
 
 
 def _follows_time(slot: Slot) -> bool:

@@ -133,7 +133,7 @@ def _members(column: Column) -> Field:
 
     name = f"{column.table.name}.{column.name}"
     each = f"(SELECT group_concat(value, char(10)) FROM json_each({name}))"
-    sql = f"iif(typeof({name}) = 'text', {each}, {name})"
+    sql = f"coalesce(iif(typeof({name}) = 'text', {each}, {name}), '')"
     return Field(sql, column.origin, get, "text", 1, column, many=True)
 
 

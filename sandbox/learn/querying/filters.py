@@ -64,7 +64,12 @@ def filters_of(
             mixed = {x for other in waiting for x in terms[other] if other[0] in varying}
             if not mixed.issuperset(using):  # What these lack may be the doing of a later input.
                 missing |= {x: [] for x in mixed}
-            if best := _by_value(*term, using, fields, missing):
+            best = _by_value(*term, using, fields, missing)
+            # Another input that is not understood must not spoil this one.
+            mixed = {x for t in terms if t[0] != term[0] and t[0] in varying for x in terms[t]}
+            if not best and mixed.intersection(using) and not mixed.issuperset(using):
+                best = _by_value(*term, using, fields, missing | {x: [] for x in mixed})
+            if best:
                 found[term] = best
         fixed = restrictions_of(listings, params, fields, list(found.values()), absent)
     return [*fixed, *found.values()]

@@ -245,9 +245,11 @@ def _defaults(table: Table, listings: list[Listing], fields: list[Field]) -> lis
     lists = [(listing, False) for listing in listings]
     if table.scoped_by:
         fields = [f for f in fields if f.sql == "rowid" or f.name.startswith(table.scoped_by)]
+    shown = {(key, x.epoch) for x in listings for key in x.keys}
+    tested = [f for f in fields[1:] if 2 * sum(f.get(*at) is UNKNOWN for at in shown) <= len(shown)]
     fitting = [
         ((field, down), support)
-        for field, down in product(fields, (False, True))
+        for field, down in product([*fields[:1], *tested], (False, True))
         if (support := _support(lists, field, down)) is not None
     ]
     for (field, down), _ in list(fitting):  # A stamp of creation is a coarser way to say the same.
@@ -265,7 +267,7 @@ def _defaults(table: Table, listings: list[Listing], fields: list[Field]) -> lis
 
     firsts = [key for key, support in sorted(fitting, key=likelihood) if support or not pairs][:6]
     seconds = [
-        (field, down) for field, down in product(fields[1:], (False, True)) if not field.distance
+        (field, down) for field, down in product(tested, (False, True)) if not field.distance
     ]
     two_keys = [
         (first, second) for first in firsts[:2] for second in seconds if second[0] is not first[0]

@@ -311,12 +311,13 @@ def _check(query: Query, listings: list[Listing]) -> float:
     right = [x for x, result in results.items() if result and result.keys == x.keys]
     wrong = [x for x, result in results.items() if result and result.keys != x.keys]
     fine = Counter(pair for x in right for pair in _pairs(x))
-    asked = {_pairs(x) for x in right}
+    asked, oddities = {_pairs(x) for x in right}, [_pairs(x) - fine.keys() for x in wrong]
+    alone = {name for odd in oddities if len(odd) == 1 for name, _ in odd}
     refused: set[tuple[str, str]] = set()
     excused, query.misses = 0, len(wrong)
     for pairs in map(_pairs, wrong):
-        if odd := pairs - fine.keys():
-            refused |= odd
+        if odd := pairs - fine.keys():  # An input that fails on its own takes the blame.
+            refused |= {(name, value) for name, value in odd if name in alone} or odd
         else:  # Someone else may have changed a row, if the same request came out right before.
             excused += 1
             refused |= (
@@ -324,7 +325,7 @@ def _check(query: Query, listings: list[Listing]) -> float:
             )
     # A filter that fails for one value cannot be trusted with others, unless the app only balked.
     special = {(each.param, value) for each in query.filters for value in each.skipped}
-    failing = {name for name, _ in refused - special}
+    failing = {name for name, value in refused - special if value}
     query.filters = [each for each in query.filters if each.param not in failing]
     tally = Counter(name for name, _ in refused)
     tally.subtract(name for name, _ in fine)

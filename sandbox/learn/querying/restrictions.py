@@ -26,9 +26,11 @@ def restrictions_of(
             coded = param not in valued and len(values) <= 8
             triggers += [((param, v),) for v in values if v is None or coded]
     found: list[Filter] = []
+    passing = {x: passes(chosen, x) for x in listings}
+    wanting = {x: [key for key in absent(x) if passing[x].get(key) is True] for x in listings}
     while True:
-        left = {x: passes(chosen + found, x) for x in listings}
-        missing = {x: [key for key in absent(x) if left[x].get(key) is True] for x in listings}
+        left = {x: passes(found, x) for x in listings}
+        missing = {x: [key for key in wanting[x] if key in left[x]] for x in listings}
         if not any(missing.values()):
             return found
         ranked = [c for trigger in triggers for c in _among(trigger, listings, fields, missing)]
@@ -47,7 +49,9 @@ def _among(
     using = [x for x in listings if all((plain(x.given(n)) or None) == v for n, v in trigger)]
     if not any(missing[x] for x in using):
         return
-    for field in (f for f in fields if not f.many and (f.column or f.distance)):
+    for field in (
+        f for f in fields if not (f.many and f.distance > 1) and (f.column or f.distance)
+    ):
         shown = [field.get(key, x.epoch) for x in using for key in x.keys]
         hidden = [field.get(key, x.epoch) for x in using for key in missing[x]]
         for by_null in (True, False):
@@ -70,7 +74,9 @@ def _among(
                 for x in using
                 if missing[x]
             ]
-            if left.count(False) < 0.3 * len(left):
+            # One of two conditions, as in "mine and open", accounts for no list on its own.
+            does_most = not trigger and len(left) > 4 and len(dropped) > 0.6 * len(hidden)
+            if left.count(False) < 0.3 * len(left) and not does_most:
                 continue
             named = any(
                 akin(field.name, name) or akin(field.name, value or "") for name, value in trigger

@@ -20,6 +20,7 @@ from sandbox.recording.calls import FORMS, Call, batched, call_of
 from sandbox.recording.endpoints import Endpoint, Endpoints
 from sandbox.recording.exchange import Body, Exchange, Recording, Response
 from sandbox.recording.login import logged_out, step_of
+from sandbox.recording.paths import SLUG
 from sandbox.recording.terms import terms_of
 from sandbox.recording.trails import extended, page_before
 
@@ -152,6 +153,7 @@ def visits_of(recording: Recording, endpoints: Endpoints) -> list[Visit]:
             era, epoch = era + ERA, 0
         usable = [x for x in capture.exchanges if x.n not in outside]
         found = [v for x in usable for v in _visits(x, endpoint_of[id(x)], trees)]
+        found = _without_mixed_slugs(found)
         _mark_turned_away(found)
         _mark_scolded(found)
         _note_unticked(found)
@@ -171,6 +173,12 @@ def visits_of(recording: Recording, endpoints: Endpoints) -> list[Visit]:
             visit.epoch = epoch
             visits.append(visit)
     return visits
+
+
+def _without_mixed_slugs(visits: list[Visit]) -> list[Visit]:
+    """A probe may put one row's key before another's words, which no link of the app does."""
+    used = {tuple(v.path.items()) for v in visits if SLUG in v.path and not v.exchange.probe}
+    return [v for v in visits if SLUG not in v.path or tuple(v.path.items()) in used]
 
 
 def _mark_turned_away(visits: list[Visit]) -> None:

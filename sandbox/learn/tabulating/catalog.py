@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 from sandbox.learn.aligning.templates import Frame, Repeat, Scope, Slot
@@ -16,12 +16,14 @@ from sandbox.learn.names import (
 )
 from sandbox.learn.tabulating.keys import Group, bags_of
 from sandbox.learn.tabulating.tables import Handle, Table
+from sandbox.recording.endpoints import Endpoint
 from sandbox.recording.formats import decoded, plain
 
 
 class Catalog:
-    def __init__(self, paths: Iterable[str]) -> None:
-        self._verbs = ACTIONS | _shared_endings(paths)
+    def __init__(self, endpoints: Sequence[Endpoint]) -> None:
+        self._verbs = ACTIONS | _shared_endings({endpoint.path for endpoint in endpoints})
+        self._read = {e.path.partition("{")[0] for e in endpoints if e.kind == "read"}
         self.tables: list[Table] = []
         self.named: dict[Table, set[str]] = defaultdict(set)
         """What the app calls each table's rows."""
@@ -102,7 +104,8 @@ class Catalog:
     def rename(self) -> None:
         """The path of a row's own page names a table best."""
         for table in self.tables:
-            segments = min(table.prefixes, key=len, default="").strip("/").split("/")[::-1]
+            prefixes = sorted(table.prefixes & self._read or table.prefixes)
+            segments = min(prefixes, key=len, default="").strip("/").split("/")[::-1]
             taken = {other.name for other in self.tables if other is not table}
             if word := telling(segments, segments[0] * table.name.startswith("rows")):
                 table.name = identifier(plural(identifier(word).rstrip("_")), taken)

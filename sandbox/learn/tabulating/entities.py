@@ -1,6 +1,7 @@
 """Decides which lists and pages show rows of the same table."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from sandbox.learn.aligning.templates import Frame, Outcome, Scope
@@ -29,13 +30,14 @@ from sandbox.learn.tabulating.keys import (
 from sandbox.learn.tabulating.nesting import Nesting
 from sandbox.learn.tabulating.tables import Handle, Table, given, given_text
 from sandbox.recording.formats import plain
+from sandbox.recording.paths import SLUG
 
 
 class Entities:
     """Gives frames their handles, and slots their owners."""
 
     def __init__(self, outcomes: list[Outcome], links: Links) -> None:
-        self.catalog = catalog = Catalog({outcome.first.endpoint.path for outcome in outcomes})
+        self.catalog = catalog = Catalog([outcome.first.endpoint for outcome in outcomes])
         self.tables = catalog.tables
         self.links = links
         self._holders: dict[object, Handle] = {}
@@ -56,12 +58,14 @@ class Entities:
         groups = [group for frame, key in keys.items() for group in groups_of(frame, key, names)]
         groups = [group for group in groups if not _is_bare_answer(group)]
         self._named_in: dict[int, list[tuple[Table, str]]] = defaultdict(list)
+        self._linked: dict[str, Table] = {}
         handles = {g: catalog.join(g) for g in sorted(groups, key=_by_size)}
         for group in groups:
             self._attach(group, handles[group])
         for certain in (True, False):
             for root in roots:
                 self._bind_params(root, certain)
+            self._linked |= _linked_from_rows(keys, links)
         nesting = Nesting(catalog)
         for frame in (frame for root in roots for frame in root.walk()):
             nesting.finish(frame)
@@ -80,7 +84,7 @@ class Entities:
 
     def _bind_params(self, root: Frame, certain: bool) -> None:
         visits = [scope.visit for scope in root.scopes]
-        params = [f"{{{name}}}" for name in reversed(visits[0].path)]
+        params = [f"{{{name}}}" for name in reversed(visits[0].path) if name != SLUG]
         params += [name for name in visits[0].inputs if not visits[0].redraws or name == "id"]
         for param in params:
             renames = words_of(leaf_of(param))[:1] == ["new"] and not is_id_name(param)
@@ -148,6 +152,8 @@ class Entities:
             return table
         if certain:
             return None
+        if prefix in self._linked:
+            return self._linked[prefix]
         if table := next((t for t in holding if all(map(is_opaque, values))), None):
             return table
         where = f"{prefix or visit.call.path} {visit.call.operation}"
@@ -197,6 +203,20 @@ class Entities:
             if sum(near) > 0.7 * len(near) and len(set(own.values())) > 1:
                 return table
         return None
+
+
+def _linked_from_rows(frames: Iterable[Frame], links: Links) -> dict[str, Table]:
+    """An address such as `/toggle/7` is about the row in which it always stands with that key."""
+    found = {}
+    for frame in (frame for frame in frames if frame.handles):
+        row = frame.handles[0]
+        for slot in (slot for slot in frame.slots if slot.place.kind == "link"):
+            records = [links.record(plain(value)) or ("", "") for value in slot.values]
+            prefixes, keys = zip(*records, strict=True)
+            own = tuple(map(row.keys.get, slot.scopes))
+            if len(set(prefixes)) == 1 and keys == own and len(set(keys)) > 2:
+                found[prefixes[0]] = row.table
+    return found
 
 
 def _is_bare_answer(group: Group) -> bool:

@@ -14,6 +14,7 @@ from sandbox.learn.reading.trees import ID, Node, masked
 from sandbox.recording.calls import actions_in
 from sandbox.recording.endpoints import Endpoints
 from sandbox.recording.formats import plain
+from sandbox.recording.paths import SLUG
 from sandbox.recording.times import SPAN, STAMP
 
 OWN_ID = ("id", "_id", "uuid", "pk", "guid")
@@ -43,7 +44,8 @@ class Links:
         path = urlsplit(link).path
         for endpoint in () if path in self._plain else self._patterned:
             if found := endpoint.parameters(path):
-                return prefix_of(endpoint.path, list(found)[-1]), list(found.values())[-1]
+                last = [name for name in found if name != SLUG][-1]
+                return prefix_of(endpoint.path, last), found[last]
         query = dict(parse_qsl(urlsplit(link).query))
         key = next((name for name in query if name.lower() in OWN_ID), None)
         if key and path in self._plain:

@@ -105,9 +105,8 @@ class Nesting:
     ) -> Handle | None:
         parent = parent_of(repeat)
         shapes = {tuple(labels[item] for item in items) for items in repeat.lists.values()}
-        if (len(shapes) == 1 and len(repeat.lists) > 1 and not (parent and (pair or member))) or (
-            len(shapes) == 1 and parent is None
-        ):
+        is_fixed = parent is None or (len(repeat.lists) > 1 and not (pair or member))
+        if len(shapes) == 1 and is_fixed and not _heads_rows(frame):
             return None
         keys: dict[Scope, str] = {}
         for scope, items in repeat.lists.items():
@@ -148,6 +147,20 @@ def parent_of(repeat: Repeat) -> Handle | None:
             if slot.owner and slot.place.objects[-1:] == (holder,):
                 return slot.owner
     return next((f.handles[0] for f in frame.chain() if f.handles), None)
+
+
+def _heads_rows(frame: Frame) -> bool:
+    """Whether its items are the headings of a page's groups, each above rows of its own."""
+    if not frame.scopes[0].visit.is_page:
+        return False
+    for repeat in frame.repeats:
+        for row in (h for h in repeat.frame.handles[:1] if h.table.prefixes):
+            places = {(s.visit, row.keys.get(s)) for s in repeat.frame.scopes}
+            contents = {tuple(map(row.keys.get, items)) for items in repeat.lists.values()}
+            groups = {scope.index for scope in repeat.lists}
+            if len(places) == len(repeat.frame.scopes) and len(contents) > len(groups):
+                return True
+    return False
 
 
 def _is_standing(repeat: Repeat, member: Handle, parent: Handle) -> bool:

@@ -29,7 +29,7 @@ class Routes(Blueprint):
 
 
 def operation_path(path: str, operation: str) -> str:
-    return f"{path}/@{operation.rpartition(' ')[2]}"
+    return f"{path.rstrip('/')}/@{operation.rpartition(' ')[2]}"
 
 
 def present(members: dict[str, Any]) -> dict[str, Any]:
