@@ -93,7 +93,7 @@ class Learner:
         self.atoms.renew()
         slots.settle_counts()
         self._locate_rows()
-        self._find_queries()
+        self._find_queries(slots)
         self.atoms.renew()
         for outcome in self.outcomes:
             unroll(outcome.frame, self.history.writes)
@@ -153,8 +153,8 @@ class Learner:
                 else:
                     row.code = ""
 
-    def _find_queries(self) -> None:
-        self.queries.find(self._frames())
+    def _find_queries(self, slots: Slots) -> None:
+        self.queries.find(self._frames(), slots.settle_states)
         for endpoint, table in self.queries.unsettling.items():
             self.handlers[:] = [h for h in self.handlers if h.endpoint is not endpoint]
             self.open[endpoint.id] = f"How it changes lists of {table.name} is unknown."

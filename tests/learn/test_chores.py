@@ -162,3 +162,23 @@ def test_other_words_after_a_key_are_refused(copy, words):
 def test_a_form_that_names_another_board_than_its_address_is_refused(copy):
     fields = {"title": "Pump tyres", "due": "2041-09-30", "board": 1}
     assert ask(copy, "POST", address(4), fields).status == 501
+
+
+def test_a_time_of_day_is_not_taken_for_a_constant(tmp_path):
+    app, notes = Flask(__name__), [("Bins are out", "6:41 by Jo"), ("Gas man came", "noon by Sam")]
+    page = """<html><body><ul>{% for text, at in notes %}<li><a href="/notes/{{ loop.index }}">
+    {{ text }}</a><small>{{ at }}</small></li>{% endfor %}</ul></body></html>"""
+
+    @app.route("/notes", methods=["GET", "POST"])
+    def board():
+        if request.method == "GET":
+            return render_template_string(page, notes=notes)
+        notes.append((request.form["text"], "8:00 by me"))  # The minute in which it is recorded.
+        return redirect("/notes")
+
+    steps = [("GET", "/notes")]
+    for text in ("Milk is off", "Key under mat", "Cat was fed"):
+        steps += [("POST", "/notes", {"text": text}), ("GET", "/notes")]
+    copy = learned(recorded(app.test_client(), ORIGIN, steps), tmp_path)
+    ask(copy, "POST", "/notes", {"text": "Roof drips"})
+    assert read(ask(copy, "GET", "/notes").text())[-2:] == ["Roof drips", "[not recorded]"]

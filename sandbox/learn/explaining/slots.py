@@ -32,7 +32,7 @@ from sandbox.learn.mishaps import confined
 from sandbox.learn.patience import Patience
 from sandbox.learn.querying.queries import Query
 from sandbox.learn.tabulating.columns import Store, is_unknown_throughout
-from sandbox.learn.tabulating.tables import Column
+from sandbox.learn.tabulating.tables import Column, Table
 from sandbox.learn.writing.writes import Write
 from sandbox.recording.formats import plain, ticked
 
@@ -119,8 +119,16 @@ class Slots:
         words = {text.lower() for text in target.texts}
         is_state = not any(map(str.isdecimal, words)) and len(words) < len(target.scopes) / 2
         filtered = any(len(words & sent) > max(1, len(words) / 2) for sent in self._asked.values())
-        is_used = filtered or (not slot.place.option and _is_switched(slot))
-        return self._settle(slot, target) if is_state and is_used and target.store else None
+        return self._settle(slot, target) if is_state and filtered and target.store else None
+
+    def settle_states(self, table: Table) -> bool:
+        """A list may also go by such a state with no input saying so. False if there is none."""
+        own = (s for s in self.all if s.expr is None and s.owner and s.owner.table is table)
+        before = len(table.columns)
+        for slot in (s for s in own if s.place.kind == "text" and not s.place.option):
+            if _is_switched(slot) and (target := self._target(slot, None)).store:
+                slot.expr = target.store(target)
+        return len(table.columns) > before
 
     def _own_atoms(self, slot: Slot) -> Atoms:
         """An entry in a row's history says what was then, even if that is still so."""

@@ -65,9 +65,10 @@ def filters_of(
             if not mixed.issuperset(using):  # What these lack may be the doing of a later input.
                 missing |= {x: [] for x in mixed}
             best = _by_value(*term, using, fields, missing)
-            # Another input that is not understood must not spoil this one.
+            # A filter that is not understood must not spoil the search beside it.
             mixed = {x for t in terms if t[0] != term[0] and t[0] in varying for x in terms[t]}
-            if not best and mixed.intersection(using) and not mixed.issuperset(using):
+            is_search = SEARCH_WORDS.intersection(words_of(term[0]))
+            if not best and is_search and mixed.intersection(using) and set(using) - mixed:
                 best = _by_value(*term, using, fields, missing | {x: [] for x in mixed})
             if best:
                 found[term] = best

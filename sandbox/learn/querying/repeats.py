@@ -1,6 +1,6 @@
 """Gives each repeat its query, or writes it out where it is no list of rows."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from sandbox.learn.aligning.templates import Frame, Option, Repeat, Slot, parts_in
@@ -26,7 +26,8 @@ class Queries:
         self.unsettling: dict[Endpoint, Table] = {}
         """The writes that change a table's lists in a way that was not learned."""
 
-    def find(self, frames: Iterable[Frame]) -> None:
+    def find(self, frames: Iterable[Frame], widen: Callable[[Table], bool]) -> None:
+        """`widen` gives a table more columns, if it can, for a list that none of them explain."""
         repeats = [f.repeat for f in frames if f.repeat and f.handles and f.handles[0].code]
         repeats = [repeat for repeat in repeats if not _is_only_new(repeat, self.writes)]
         for table in (table for table in self.tables if not table.counted and not table.fixed):
@@ -36,7 +37,10 @@ class Queries:
         for repeat in sorted(repeats, key=lambda repeat: len(repeat.frame.scopes) > 2000):
             if not self.patience:
                 break
-            if query := self._query_of(repeat):
+            query = self._query_of(repeat)
+            if query is None and widen(repeat.frame.handles[0].table):
+                query = self._query_of(repeat)
+            if query:
                 repeat.query = query
                 query.lengths = {s: len(repeat.lists.get(s, ())) for s in repeat.place.frame.scopes}
                 self.found[query] = repeat.frame.scopes[0].visit.endpoint

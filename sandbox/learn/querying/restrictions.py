@@ -34,10 +34,20 @@ def restrictions_of(
         if not any(missing.values()):
             return found
         ranked = [c for trigger in triggers for c in _among(trigger, listings, fields, missing)]
+        ranked = [c for c in ranked if _is_needed(c[1], missing, left)]
         if not ranked or len(found) > 7:
             return found
         told = {name for each in found for name, _ in each.trigger}
         found.append(max(ranked, key=lambda c: (c[0], any(n in told for n, _ in c[1].trigger)))[1])
+
+
+def _is_needed(
+    found: Filter, missing: dict[Listing, list[str]], left: dict[Listing, dict[str, Any]]
+) -> bool:
+    """Whether it drops a row that surely passes the others, or several that might."""
+    using = filter(found.applies, missing)
+    dropped = [(key, x) for x in using for key in missing[x] if found.test(key, x) is False]
+    return any(left[x][key] is True for key, x in dropped) or len(dict(dropped)) > 3
 
 
 def _among(

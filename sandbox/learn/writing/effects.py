@@ -39,7 +39,7 @@ from sandbox.learn.writing.steps import (
     Unchanged,
     Update,
 )
-from sandbox.learn.writing.values import new_value
+from sandbox.learn.writing.values import misses_the_clock, new_value
 from sandbox.learn.writing.writes import Write, bulk_of, is_idle
 from sandbox.recording.formats import listed, plain
 from sandbox.recording.unknown import UNKNOWN
@@ -284,7 +284,7 @@ class Effects:
             cells = cells_after(column, insert.row.keys)
             others = self.explainer(list(insert.row.keys), without=column)
             found = others.explain(cells) if len(cells.distinct) > 1 and not insert.when else None
-            if found and not found.uses & unknown:
+            if found and not (found.uses & unknown or misses_the_clock(found, cells)):
                 later[column] = found
         yield replace(insert, values={c: e for c, e in insert.values.items() if c not in later})
         if later:

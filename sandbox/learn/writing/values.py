@@ -1,5 +1,6 @@
 """The value that a write leaves in one column."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -23,9 +24,11 @@ from sandbox.learn.explaining.expressions import (
 from sandbox.learn.explaining.fitting import typed
 from sandbox.learn.explaining.targets import Target
 from sandbox.learn.names import akin, same_name, words_of
+from sandbox.learn.reading.visits import Visit
 from sandbox.learn.tabulating.tables import Column, Handle, given
 from sandbox.learn.writing.writes import DELETING
 from sandbox.recording import formats, times
+from sandbox.recording.calls import FORMS
 from sandbox.recording.formats import plain
 from sandbox.recording.unknown import UNKNOWN
 
@@ -81,6 +84,8 @@ def new_value(
     found = explainer.explain(target)
     if found and was and VERSION_WORDS & set(words_of(column.origin)) and " if " in found.code:
         found = None  # A version that did not count up follows no other cell.
+    if found and misses_the_clock(found, target):
+        found = None
     if found and column.minor and found.kind != "constant" and found.cost * 2 > target.bits:
         found = None
     if was and found and found.kind == "choice" and _are_whole(target):
@@ -93,6 +98,18 @@ def new_value(
     if was and found and found.kind == "choice":
         found = _only_if_sent(found, was, inputs, target)
     return found or _fresh_token(target) or _in_part(inputs, column, target, was)
+
+
+def misses_the_clock(found: Expr, target: Target) -> bool:
+    """Whether each form's post left its own minute in a text that `found` gives without a clock."""
+
+    def is_own(visit: Visit, value: object) -> bool:
+        minutes = "|".join(times.stamp(visit.exchange.at + lag, "%M") for lag in (-3, 3))
+        is_form = visit.exchange.request.media_type in FORMS
+        return is_form and bool(re.search(rf"(?<![\d:])\d\d?:({minutes})\b", plain(value)))
+
+    is_timed = found.flows or re.search(r"now\(|stamp\(", found.code)
+    return not is_timed and all(is_own(scope.visit, value) for scope, value in target.pairs())
 
 
 def _moved_by_input(
