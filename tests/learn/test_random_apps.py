@@ -46,3 +46,10 @@ def test_no_answer_is_wrong_and_few_are_refused(traits, tmp_path):
     # Replay alone gets many reads right, and none of the writes.
     writes = [answer.verdict for answer in trial.answers if answer.step.writes]
     assert writes.count("right") >= 0.75 * len(writes) > 0
+
+
+def test_a_write_to_an_entry_that_was_only_ever_changed_does_not_vanish(tmp_path):
+    trial = run_trial(draw("json", 22030), tmp_path)
+    assert trial.counts["wrong"] == 0
+    refused = [a.step.request.url for a in trial.answers if a.verdict == "refused"]
+    assert any("/properties/" in url for url in refused)

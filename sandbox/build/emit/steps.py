@@ -79,7 +79,10 @@ def _row_code(step: Update | Insert | Delete, later: str) -> Iterator[str]:
         yield f"for key in listed({input_of(row.param or '').code}):\n{indented(body)}"
         return
     if row.locator and not row.param:
-        yield found_or_refused(row) if isinstance(step, Delete) else f"{row.code} = {finding(row)}"
+        # What was sent must land somewhere: in this row, or in one that a later step makes.
+        is_made = re.search(rf'sert\(\s*"{row.table.name}"', later)
+        needed = isinstance(step, Delete) or any(expr.flows for expr in step.values.values())
+        yield found_or_refused(row) if needed and not is_made else f"{row.code} = {finding(row)}"
     yield code
 
 
