@@ -154,7 +154,7 @@ class Learner:
                     row.code = ""
 
     def _find_queries(self, slots: Slots) -> None:
-        self.queries.find(self._frames(), slots.settle_states)
+        self.queries.find(self._frames(), slots.with_states)
         for endpoint, table in self.queries.unsettling.items():
             self.handlers[:] = [h for h in self.handlers if h.endpoint is not endpoint]
             self.open[endpoint.id] = f"How it changes lists of {table.name} is unknown."

@@ -121,14 +121,22 @@ class Slots:
         filtered = any(len(words & sent) > max(1, len(words) / 2) for sent in self._asked.values())
         return self._settle(slot, target) if is_state and filtered and target.store else None
 
-    def settle_states(self, table: Table) -> bool:
-        """A list may also go by such a state with no input saying so. False if there is none."""
+    def with_states(self, table: Table, search: Callable[[], Query | None]) -> Query | None:
+        """A list may also go by such a state with no input saying so. It is kept only then."""
         own = (s for s in self.all if s.expr is None and s.owner and s.owner.table is table)
-        before = len(table.columns)
-        for slot in (s for s in own if s.place.kind == "text" and not s.place.option):
-            if _is_switched(slot) and (target := self._target(slot, None)).store:
-                slot.expr = target.store(target)
-        return len(table.columns) > before
+        states = [s for s in own if s.place.kind == "text" and not s.place.option]
+        states, before = list(filter(_is_switched, states)), set(table.columns)
+        for slot in states:
+            target = self._target(slot, None)
+            slot.expr = target.store(target) if target.store else None
+        added = table.columns.keys() - before
+        if added and (query := search()):
+            return query
+        for name in added:
+            del table.columns[name]
+        for slot in states:
+            slot.expr = None
+        return None
 
     def _own_atoms(self, slot: Slot) -> Atoms:
         """An entry in a row's history says what was then, even if that is still so."""

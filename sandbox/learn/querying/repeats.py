@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 from sandbox.learn.aligning.templates import Frame, Option, Repeat, Slot, parts_in
 from sandbox.learn.mishaps import confined
@@ -17,6 +18,8 @@ from sandbox.learn.tabulating.tables import Table
 from sandbox.learn.writing.writes import Write
 from sandbox.recording.endpoints import Endpoint
 
+Retry = Callable[[Table, Callable[[], Query | None]], Query | None]
+
 
 class Queries:
     def __init__(self, tables: list[Table], writes: list[Write], patience: Patience) -> None:
@@ -26,8 +29,8 @@ class Queries:
         self.unsettling: dict[Endpoint, Table] = {}
         """The writes that change a table's lists in a way that was not learned."""
 
-    def find(self, frames: Iterable[Frame], widen: Callable[[Table], bool]) -> None:
-        """`widen` gives a table more columns, if it can, for a list that none of them explain."""
+    def find(self, frames: Iterable[Frame], widened: Retry) -> None:
+        """`widened` repeats a search with more columns, for a list that the others do not give."""
         repeats = [f.repeat for f in frames if f.repeat and f.handles and f.handles[0].code]
         repeats = [repeat for repeat in repeats if not _is_only_new(repeat, self.writes)]
         for table in (table for table in self.tables if not table.counted and not table.fixed):
@@ -37,10 +40,8 @@ class Queries:
         for repeat in sorted(repeats, key=lambda repeat: len(repeat.frame.scopes) > 2000):
             if not self.patience:
                 break
-            query = self._query_of(repeat)
-            if query is None and widen(repeat.frame.handles[0].table):
-                query = self._query_of(repeat)
-            if query:
+            search = partial(self._query_of, repeat)
+            if query := search() or widened(repeat.frame.handles[0].table, search):
                 repeat.query = query
                 query.lengths = {s: len(repeat.lists.get(s, ())) for s in repeat.place.frame.scopes}
                 self.found[query] = repeat.frame.scopes[0].visit.endpoint
