@@ -15,18 +15,10 @@ DAYS = (
     *("%b %-d, %Y", "%B %-d, %Y", "%-d %b %Y", "%-d %B %Y", "%b %d, %Y", "%d %b %Y"),
     *("%B %d, %Y", "%d %B %Y", "%a, %d %b %Y", "%N %-d, %Y"),
 )
-PRESS_MONTHS: tuple[str, ...] = (
-    "Jan.",
-    "Feb.",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "Aug.",
-    "Sept.",
+PRESS_MONTHS = (
+    *("Jan.", "Feb.", "March", "April", "May", "June"),
+    *("July", "Aug.", "Sept.", "Oct.", "Nov.", "Dec."),
 )
-PRESS_MONTHS += ("Oct.", "Nov.", "Dec.")
 """What `%N` stands for."""
 PRESS_CLOCK = "%-I:%M a.m."
 """Without ":00", and with "noon" and "midnight"."""

@@ -1,7 +1,9 @@
 """Learns a copy in process, and sends it requests."""
 
 import json
+import re
 from dataclasses import replace
+from html import unescape
 from urllib.parse import urlencode
 
 from sandbox.build.emit import replica_files
@@ -47,6 +49,10 @@ def recorded(client, origin, steps):
 def ask(copy, method, path, fields=None):
     origin = "/".join(copy.catalog.start_url.split("/")[:3])
     return copy.answer(request_of(method, origin + path, fields)).response
+
+
+def read(page):
+    return [text.strip() for text in re.findall(r">([^<]*\w[^<]*)<", unescape(page))]
 
 
 def read_json(copy, path):

@@ -1,14 +1,12 @@
 """Chores on boards: slugs after keys, verbs before them, groups, and two forms on one page."""
 
-import re
 from datetime import date
-from html import unescape
 from itertools import count
 
 import pytest
 from flask import Flask, abort, redirect, render_template_string, request
 
-from tests.learn.copies import ask, learned, recorded
+from tests.learn.copies import ask, learned, read, recorded
 
 ORIGIN = "http://chores.test"
 BOARDS = {1: ("Back yard", 2), 2: ("Top floor", 1), 3: ("Wine cellar", 1), 4: ("Bike shed", 2)}
@@ -130,10 +128,6 @@ def recording():
 @pytest.fixture
 def copy(recording, tmp_path):
     return learned(recording, tmp_path)
-
-
-def read(page):
-    return [text.strip() for text in re.findall(r">([^<]*\w[^<]*)<", unescape(page))]
 
 
 @pytest.mark.parametrize(

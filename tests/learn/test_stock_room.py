@@ -1,13 +1,12 @@
 """A small internal tool: messages that say no, amounts that move, and forms with two buttons."""
 
 import re
-from html import unescape
 from itertools import count
 
 import pytest
 from flask import Flask, abort, redirect, render_template_string, request
 
-from tests.learn.copies import ask, learned, recorded
+from tests.learn.copies import ask, learned, read, recorded
 
 ORIGIN = "http://stock.test"
 NAMES = ["Brass hinge", "Oak plank", "Lamp wick", "Tin tack", "Wax block", "Jute cord", "Zinc tray"]
@@ -93,10 +92,6 @@ def recording():
 @pytest.fixture
 def copy(recording, tmp_path):
     return learned(recording, tmp_path)
-
-
-def read(page):
-    return [text.strip() for text in re.findall(r">([^<]*\w[^<]*)<", unescape(page))]
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,13 @@ def test_newspaper_style_is_recognised_written_and_read(shown, when):
     assert (stamp(at, form), moment(shown, form)) == (shown, at)
 
 
+def test_a_month_that_newspapers_spell_out_is_first_read_as_a_full_name():
+    shown, form = "March 4, 2025 at 3:06 PM", "%B %-d, %Y at %-I:%M %p"
+    assert forms_of(shown) == (form, "%N %-d, %Y at %-I:%M %p")
+    assert stamp(WHEN, form) == shown
+    assert stamp(moment(shown, form), form) == shown
+
+
 def test_day_and_month_are_rivals_until_a_value_settles_them():
     assert set(forms_of("03/04/2025")) == {"%m/%d/%Y", "%d/%m/%Y"}
     assert forms_of("13/04/2025") == ("%d/%m/%Y",)

@@ -100,11 +100,6 @@ class Slots:
         for _, slot, _ in ranked:
             fill_namesake(slot)
 
-    def _wraps_list(self, slot: Slot) -> bool:
-        """Whether it is a block of a row's page that comes and goes with the page's main list."""
-        followed = lists_followed(slot) if slot in self.options else []
-        return slot.place.kind != "json" and any(repeat.is_main for repeat in followed)
-
     def _cell_shown(self, slot: Slot, target: Target) -> Expr | None:
         """A row's own page may be the only one to tell what one of its cells holds."""
         atoms = self.atoms(slot.place.frame)
@@ -208,8 +203,11 @@ class Slots:
                 part.expr = None if "unknown" in found.uses else found
         if twin := self._twin(slot):
             return twin
-        inside = self._inside(self.options[slot]) | {r.query for r in lists_followed(slot)}
-        if slot.owner and can_store(slot) and not self._wraps_list(slot):
+        followed = lists_followed(slot)
+        inside = self._inside(self.options[slot]) | {repeat.query for repeat in followed}
+        # A block that comes and goes with the page's main list says nothing of the row's cells.
+        wraps_list = slot.place.kind != "json" and any(repeat.is_main for repeat in followed)
+        if slot.owner and can_store(slot) and not wraps_list:
             absent = [scope for scope, shown in target.pairs() if not shown]
             for column in (
                 c for c in inside if isinstance(c, Column) and c.table is slot.owner.table

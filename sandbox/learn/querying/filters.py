@@ -65,11 +65,11 @@ def filters_of(
             if not mixed.issuperset(using):  # What these lack may be the doing of a later input.
                 missing |= {x: [] for x in mixed}
             best = _by_value(*term, using, fields, missing)
-            # A filter that is not understood must not spoil the search beside it.
-            mixed = {x for t in terms if t[0] != term[0] and t[0] in varying for x in terms[t]}
-            is_search = SEARCH_WORDS.intersection(words_of(term[0]))
-            if not best and is_search and mixed.intersection(using) and set(using) - mixed:
-                best = _by_value(*term, using, fields, missing | {x: [] for x in mixed})
+            if not best and SEARCH_WORDS.intersection(words_of(term[0])):
+                # A filter that is not understood must not spoil the search beside it.
+                beside = {x for t in terms if t[0] != term[0] and t[0] in varying for x in terms[t]}
+                if beside.intersection(using) and not beside.issuperset(using):
+                    best = _by_value(*term, using, fields, missing | {x: [] for x in beside})
             if best:
                 found[term] = best
         fixed = restrictions_of(listings, params, fields, list(found.values()), absent)

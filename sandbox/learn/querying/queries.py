@@ -315,8 +315,8 @@ def _check(query: Query, listings: list[Listing]) -> float:
     alone = {name for odd in oddities if len(odd) == 1 for name, _ in odd}
     refused: set[tuple[str, str]] = set()
     excused, query.misses = 0, len(wrong)
-    for pairs in map(_pairs, wrong):
-        if odd := pairs - fine.keys():  # An input that fails on its own takes the blame.
+    for pairs, odd in zip(map(_pairs, wrong), oddities, strict=True):
+        if odd:  # An input that fails on its own takes the blame.
             refused |= {(name, value) for name, value in odd if name in alone} or odd
         else:  # Someone else may have changed a row, if the same request came out right before.
             excused += 1

@@ -58,14 +58,14 @@ class Entities:
         groups = [group for frame, key in keys.items() for group in groups_of(frame, key, names)]
         groups = [group for group in groups if not _is_bare_answer(group)]
         self._named_in: dict[int, list[tuple[Table, str]]] = defaultdict(list)
-        self._linked: dict[str, Table] = {}
         handles = {g: catalog.join(g) for g in sorted(groups, key=_by_size)}
         for group in groups:
             self._attach(group, handles[group])
-        for certain in (True, False):
-            for root in roots:
-                self._bind_params(root, certain)
-            self._linked |= _linked_from_rows(keys, links)
+        for root in roots:
+            self._bind_params(root, certain=True)
+        self._linked = _linked_from_rows(keys, links)
+        for root in roots:
+            self._bind_params(root, certain=False)
         nesting = Nesting(catalog)
         for frame in (frame for root in roots for frame in root.walk()):
             nesting.finish(frame)

@@ -69,7 +69,7 @@ def new_value(
                     and (named or _is_telling(form, target, changed))
                 ):
                     return _or_null(typed(form, target), column)
-    if not (was or target.scopes) and VERSION_WORDS & set(words_of(column.origin)):
+    if not (was or target.scopes) and _is_version(column):
         versions = Counter(value for value in column.values() if type(value) is int)
         return constant(min(versions)) if versions[min(versions, default=0)] > 3 else None
     if was and target.scopes and all(was.at(scope) is UNKNOWN for scope in target.scopes):
@@ -82,7 +82,7 @@ def new_value(
     if was and (moved := _moved_by_input(target, was, inputs, explainer)):
         return moved
     found = explainer.explain(target)
-    if found and was and VERSION_WORDS & set(words_of(column.origin)) and " if " in found.code:
+    if found and was and _is_version(column) and " if " in found.code:
         found = None  # A version that did not count up follows no other cell.
     if found and misses_the_clock(found, target):
         found = None
@@ -253,11 +253,15 @@ def _is_telling(expr: Expr, target: Target, changed: bool) -> bool:
     return wordy or (len(target.distinct) > 1 and (changed or (target.bits > 6 and len(shown) > 1)))
 
 
+def _is_version(column: Column) -> bool:
+    return not VERSION_WORDS.isdisjoint(words_of(column.origin))
+
+
 def _next_version(
     target: Target, column: Column, was: Expr, writes: Sequence[Scope]
 ) -> Expr | None:
     """A version goes up by one, which also tells what it was where nobody looked."""
-    if not VERSION_WORDS & set(words_of(column.origin)):
+    if not _is_version(column):
         return None
     expr = plus(was, 1)
     if not target.scopes:  # A form sends the version that it was opened with, not the next.
